@@ -167,8 +167,8 @@ static bool is_standalone_flink(int64_t pid)
         return false;
     AUTO_CLOSE int process_fd = process_open(pid, stat.start_ticks, NULL);
     AUTO_BUF cmdline = {0};
-    return process_fd >= 0 && file_read(process_fd, "cmdline", MAX_CMDLINE, &cmdline) == 0 &&
-           place_is_standalone_flink(buf_view(&cmdline));
+    int r = process_fd < 0 ? process_fd : file_read(process_fd, "cmdline", MAX_CMDLINE, &cmdline);
+    return (r == 0 || r == -EFBIG) && place_is_standalone_flink(buf_view(&cmdline));
 }
 
 static void add_standalone_flink(struct inspection *inspection)

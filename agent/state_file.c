@@ -21,6 +21,8 @@ int state_file_read(int dir_fd, const char *name, unsigned format, struct buf *c
 {
     AUTO_BUF text = {0};
     int r = file_read(dir_fd, name, STATE_FILE_MAX, &text);
+    if (r == -EFBIG)
+        return error_set(error, r, "the state file '%s' is larger than 256 MiB; remove it to start without it", name);
     if (r < 0)
         return error_set(error, r, "cannot read the state file '%s': %s", name, strerror(-r));
 

@@ -9,7 +9,8 @@
 
 #define MAIN_CLASS "org.apache.hadoop.yarn.server.nodemanager.NodeManager"
 
-enum { PROC_FILE_MAX = 4 * 1024 * 1024 };
+/* Since Linux 4.13, exec takes at most 6 MiB of arguments and environment together. */
+enum { PROC_FILE_MAX = 8 * 1024 * 1024 };
 
 void nodemanager_done(struct nodemanager *nodemanager)
 {

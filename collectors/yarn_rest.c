@@ -49,7 +49,7 @@ static int get(struct http_client *client, const char *base, const char *collect
         .url = buf_text(&url),
         .headers = (const char *[]){"Accept: application/json", NULL},
         .timeout_ms = REST_TIMEOUT_MS,
-        .max_reply = 4 * MIB,
+        .max_reply = YARN_REST_MAX_REPLY,
         .hadoop = true,
     };
     int r = http_send(client, &request, reply, error);

@@ -6,7 +6,10 @@
 
 #include "common/buf.h"
 
-/* Both append to `out`, and give -EFBIG past `limit` bytes. file_read() follows links: use it on trusted paths only. */
+/*
+ * Both append to `out`. Past `limit` bytes they give -EFBIG, and leave there the file's start, which is longer than
+ * that. file_read() follows links: use it on trusted paths only.
+ */
 int file_read_fd(int fd, size_t limit, struct buf *out);
 int file_read(int dir_fd, const char *path, size_t limit, struct buf *out);
 

@@ -7,6 +7,7 @@ struct parts {
     uint64_t attempt, number;
 };
 
+/* Each `most` below has room for the largest number that YARN's type for that part can hold. */
 static bool eat_digits(struct str *rest, size_t least, size_t most, uint64_t *ret_value, struct str *ret_text)
 {
     struct str start = *rest;

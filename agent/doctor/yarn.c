@@ -5,7 +5,7 @@
 #include <sys/sysinfo.h>
 
 #include "agent/doctor/examine.h"
-#include "collectors/http.h"
+#include "collectors/yarn_rest.h"
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/json_read.h"
@@ -44,6 +44,7 @@ static const char *ask_version(struct http_client *client, struct arena *arena, 
         .url = arena_printf(arena, "%.*s/ws/v1/%s/info", STR_ARG(base), daemon),
         .headers = (const char *const[]){"Accept: application/json", NULL},
         .timeout_ms = REST_TIMEOUT_MS,
+        .max_reply = YARN_REST_MAX_REPLY,
         .hadoop = true,
     };
     AUTO_HTTP_REPLY reply = {0};

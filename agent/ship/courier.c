@@ -16,7 +16,11 @@
 #include "agent/web_server.h"
 #include "common/yarn_id.h"
 
-enum { MAX_ANSWER_BYTES = 64 * 1024, MAX_UNSENT_BYTES = 1024 * 1024, REAP_WAIT_MS = 200 };
+enum {
+    MAX_ANSWER_BYTES = 64 * 1024, /* a sound courier's are at most an id and three fields of 1 KiB */
+    MAX_UNSENT_BYTES = 1024 * 1024,
+    REAP_WAIT_MS = 200,
+};
 
 struct courier {
     struct courier_events events;

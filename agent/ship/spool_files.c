@@ -10,7 +10,7 @@
 #define LOSSES_MAGIC "killwatch-losses 1"
 #define LOSSES_FILE "losses"
 
-/* A name must leave room for its extension and a temporary name's additions. */
+/* A name must leave room for its extension and a temporary name's additions. The longest ids and node names fit. */
 enum { DAY_LENGTH = 10, MAX_NAME_LENGTH = 235, MAX_HEADER_LENGTH = 64 };
 
 void spool_listing_done(struct spool_listing *listing)

@@ -18,6 +18,7 @@ struct store {
 struct store_backend {
     const char *const *parameters; /* those that its URLs may have, ending with NULL */
     int (*open)(struct store *store, const struct url_parts *url, const pair_list *parameters, struct error *error);
+    void (*close)(struct store *store); /* NULL if the arena holds all of its state */
     int (*put)(struct store *store, const char *name, struct str bytes, enum store_put_mode mode, struct error *error);
     int (*get)(struct store *store, const char *name, size_t limit, struct buf *out, struct error *error);
     int (*list)(struct store *store, const char *folder, store_visitor visit, void *context, struct error *error);

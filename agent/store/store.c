@@ -161,6 +161,8 @@ void store_free(struct store *store)
 {
     if (!store)
         return;
+    if (store->state && store->backend->close)
+        store->backend->close(store);
     http_client_free(store->http);
     arena_done(&store->arena);
     free(store);

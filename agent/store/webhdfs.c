@@ -8,7 +8,7 @@
 /* A NameNode's token is good for a day without renewal. */
 #define TOKEN_LIFE_MS (12 * HOUR_MS)
 
-enum { MAX_TOKEN = 2048, MAX_NAME = 4096, MAX_LISTING = 256 * 1024 * 1024 };
+enum { MAX_LISTING = 256 * 1024 * 1024 };
 
 struct webhdfs {
     string_list namenodes; /* base URLs */
@@ -16,11 +16,11 @@ struct webhdfs {
     bool is_encrypted;
     const char *user;
     bool uses_kerberos;
-    char token[MAX_TOKEN];
+    struct buf token;
     int64_t token_ms;
     bool lacks_paging;
     unsigned broken_uploads;
-    char leftover[MAX_NAME]; /* of the last of them, until it is removed */
+    struct buf leftover; /* of the last of them, until it is removed */
 };
 
 /* One call to the NameNode. */
@@ -55,18 +55,30 @@ static int webhdfs_open(struct store *store, const struct url_parts *url, const 
     return 0;
 }
 
+static void webhdfs_close(struct store *store)
+{
+    struct webhdfs *hdfs = store->state;
+    buf_done(&hdfs->token);
+    buf_done(&hdfs->leftover);
+}
+
+static const char *account_name(struct arena *arena)
+{
+    struct passwd entry, *found = NULL;
+    AUTO_BUF storage = {0};
+    for (size_t size = 4096; getpwuid_r(geteuid(), &entry, buf_reserve(&storage, size), size, &found) == ERANGE;)
+        size *= 2;
+    return found ? arena_strdup(arena, found->pw_name) : "killwatch";
+}
+
 /* As Hadoop's own client chooses it. */
 static const char *user_name(struct store *store)
 {
     struct webhdfs *hdfs = store->state;
     if (!hdfs->user)
         hdfs->user = store_getenv("HADOOP_USER_NAME");
-    if (!hdfs->user) {
-        struct passwd entry, *found = NULL;
-        char storage[4096];
-        (void)getpwuid_r(geteuid(), &entry, storage, sizeof storage, &found);
-        hdfs->user = found ? arena_strdup(&store->arena, found->pw_name) : "killwatch";
-    }
+    if (!hdfs->user)
+        hdfs->user = account_name(&store->arena);
     return hdfs->user;
 }
 
@@ -124,8 +136,8 @@ static int call_one(struct store *store, const struct call *call, struct http_re
         add_parameter(&url, call->key, call->value);
     if (!hdfs->uses_kerberos)
         add_parameter(&url, "user.name", user_name(store));
-    else if (call->moves_data && *hdfs->token)
-        add_parameter(&url, "delegation", hdfs->token);
+    else if (call->moves_data && hdfs->token.length)
+        add_parameter(&url, "delegation", buf_text(&hdfs->token));
 
     struct http_request request = {.method = call->method,
                                    .url = buf_text(&url),
@@ -174,10 +186,8 @@ static void refresh_token(struct store *store)
     struct error ignored; /* the next call meets the same fault, or works without a token */
     int r =
         call_for_json(store, &(struct call){"GET", "", "GETDELEGATIONTOKEN", .moves_data = false}, &document, &ignored);
-    const char *token = json_find_text(document, "Token.urlString");
-    *hdfs->token = '\0';
-    if (token && strlen(token) < sizeof hdfs->token)
-        memcpy(hdfs->token, token, strlen(token) + 1);
+    buf_done(&hdfs->token);
+    buf_add(&hdfs->token, str_of(json_find_text(document, "Token.urlString")));
     hdfs->token_ms = r == -EAGAIN ? 0 : clock_steady_ms();
 }
 
@@ -188,8 +198,8 @@ static int find_datanode(struct store *store, struct call *call, struct http_rep
     refresh_token(store);
     call->moves_data = true;
     int r = call_namenode(store, call, reply, error);
-    if (r < 0 && *hdfs->token && (reply->status == 401 || str_contains(str_of(error->message), "InvalidToken"))) {
-        *hdfs->token = '\0';
+    if (r < 0 && hdfs->token.length && (reply->status == 401 || str_contains(str_of(error->message), "InvalidToken"))) {
+        buf_done(&hdfs->token);
         hdfs->token_ms = 0;
         r = call_namenode(store, call, reply, error);
     }
@@ -257,12 +267,12 @@ static int webhdfs_put(struct store *store, const char *name, struct str bytes, 
                        struct error *error)
 {
     struct webhdfs *hdfs = store->state;
-    int r = *hdfs->leftover ? webhdfs_remove(store, hdfs->leftover, false, error) : 0;
+    int r = hdfs->leftover.length ? webhdfs_remove(store, buf_text(&hdfs->leftover), false, error) : 0;
     if (r == -EAGAIN)
         return r;
     /* A NameNode that has just come back is in safe mode, and will remove it later. */
     if (r != -EIO)
-        *hdfs->leftover = '\0';
+        buf_done(&hdfs->leftover);
 
     /* A DataNode that hung may yet act on an upload that was given up, so its name is not used again. */
     const char *base;
@@ -280,8 +290,8 @@ static int webhdfs_put(struct store *store, const char *name, struct str bytes, 
     if (r == 0 && (r = publish(store, upload, name, mode, error)) == 0)
         return 0;
     hdfs->broken_uploads++;
-    if (strlen(upload) < sizeof hdfs->leftover)
-        memcpy(hdfs->leftover, upload, strlen(upload) + 1);
+    buf_done(&hdfs->leftover);
+    buf_puts(&hdfs->leftover, upload);
     return r == -EFBIG ? -EIO : r; /* it is a reply that was too large, not the file */
 }
 
@@ -353,6 +363,7 @@ static int webhdfs_list(struct store *store, const char *folder, store_visitor v
 const struct store_backend webhdfs_backend = {
     .parameters = (const char *const[]){"user", "user.name", NULL},
     .open = webhdfs_open,
+    .close = webhdfs_close,
     .put = webhdfs_put,
     .get = webhdfs_get,
     .list = webhdfs_list,

@@ -15,7 +15,6 @@ enum {
     MAX_WORDS = 10000,
     MAX_VARIABLE = 64 * 1024,
     MAX_LISTED_NAMES = 4096,
-    MAX_JAR_NAME = 128,
     OLD_KERNEL_CMDLINE = 4096, /* before Linux 4.2, cmdline shows no more than this */
 };
 
@@ -77,7 +76,7 @@ static void find_flink_jar(struct launch *launch, struct str paths)
     for (struct str name; !launch->flink_jar && str_next_field(&paths, ':', &name);) {
         while (str_cut(name, "/", NULL, &name))
             continue;
-        if (str_starts(name, "flink-dist") && str_ends(name, ".jar") && name.length < MAX_JAR_NAME)
+        if (str_starts(name, "flink-dist") && str_ends(name, ".jar") && name.length <= NAME_MAX)
             launch->flink_jar = arena_str(&launch->arena, name);
     }
 }

@@ -11,7 +11,6 @@
 #define MAX_BYSTANDER (32 * MIB)
 
 enum {
-    MAX_CANDIDATES = 4096,
     MAX_HELD_DESCRIPTORS = 16, /* for each container */
     IDLE_SHELL_SAMPLES = 16,   /* the shell that waits for a JVM is measured once in so many samples */
 };
@@ -235,7 +234,7 @@ static void look_again(struct monitor *monitor, struct candidate candidate)
 {
     int64_t age_ms = monitor->now_ms - candidate.first_seen_ms;
     candidate.due_ms = monitor->now_ms + (age_ms < CANDIDATE_EAGER_MS ? 0 : age_ms);
-    if (age_ms < CANDIDATE_LIFE_MS && monitor->candidates.count < MAX_CANDIDATES)
+    if (age_ms < CANDIDATE_LIFE_MS)
         *VEC_PUSH(NULL, &monitor->candidates) = candidate;
 }
 

@@ -92,9 +92,11 @@ int cgroup_find_directory(int process_fd, const char *container, struct buf *out
     if (container && !str_contains(buf_view(&memberships), container))
         return -ENOENT;
     r = file_read(AT_FDCWD, "/proc/self/mountinfo", MOUNTINFO_MAX_BYTES, &mountinfo);
-    if (r < 0)
+    if (r < 0 && r != -EFBIG)
         return r;
-    return cgroup_parse_directory(buf_view(&mountinfo), buf_view(&memberships), container, out) ? 0 : -ENOENT;
+    /* Cgroups are mounted at boot, so they come early in a table of any size. */
+    struct str mounts = str_head(buf_view(&mountinfo), MOUNTINFO_MAX_BYTES);
+    return cgroup_parse_directory(mounts, buf_view(&memberships), container, out) ? 0 : -ENOENT;
 }
 
 void cgroup_state_done(struct cgroup_state *state)

@@ -11,7 +11,11 @@
 #include "common/text.h"
 #include "common/yarn_id.h"
 
-enum { MAX_LINKS = 16, MAX_STEPS = 256, MAX_STATUS = 1024 * 1024 };
+enum {
+    MAX_LINKS = 16,
+    MAX_STEPS = 256,
+    MAX_STATUS = 1024 * 1024, /* never reached: the kernel allows 65,536 groups, which take 704 KiB of it */
+};
 
 /* Refusals of our own. */
 enum {
@@ -21,6 +25,7 @@ enum {
     HARD_LINKED = EMLINK,
     SECRET = ENOKEY,
     MAY_HANG = EREMOTE,
+    MOUNTS_UNKNOWN = ENOBUFS,
 };
 
 const char *job_file_strerror(int error)
@@ -38,6 +43,8 @@ const char *job_file_strerror(int error)
         return "it is binary, or named like a token, keytab, key store or heap dump";
     case MAY_HANG:
         return "it is on a network or FUSE mount, which could hang the agent";
+    case MOUNTS_UNKNOWN:
+        return "the process's mount table is larger than 16 MiB, so a mount that could hang cannot be ruled out";
     case EFBIG:
         return "it is too large";
     case EACCES:
@@ -127,7 +134,7 @@ static int walk_find_remote_mounts(struct walk *walk)
         if (!holds_local_dir)
             *VEC_PUSH(&walk->arena, &walk->remote_mounts) = *mount;
     }
-    return r;
+    return r == -EFBIG ? -MOUNTS_UNKNOWN : r;
 }
 
 /* For `name` in the directory that a link of /proc leads to. It goes by paths, since any look at a dead mount hangs. */
