@@ -17,4 +17,4 @@ $(BUILD)/tests/tools/monitor_driver: %: %.o $(ARCHIVE)
 	@echo "  LINK $@"
 	@$(LINK)
 
-test-cluster test-long: $(BUILD)/tests/tools/monitor_driver
+test-cluster test-long: $(BUILD)/tests/tools/monitor_driver $(BUILD)/tests/unit/test_timeline_limits

@@ -27,8 +27,8 @@ def monitor(node, read_cost_ms, limits=0):
     command = [*caps(64 * MIB), BUILD / "tests/tools/monitor_driver", *arguments]
     with subprocess.Popen(command, **PIPES) as driver:
 
-        def tick(times, seconds=1):
-            print(times, seconds, file=driver.stdin, flush=True)
+        def tick(times, seconds=1, pid=0):
+            print(times, seconds, pid, file=driver.stdin, flush=True)
             return json.loads(driver.stdout.readline())
 
         yield tick
@@ -152,6 +152,39 @@ def test_limits_of_containers_that_never_start(node, others, limit):
     with monitor(node, read_cost_ms=1, limits=1 + others) as tick:
         idle_jvm(node)
         assert tick(10)["limit"] == limit
+
+
+@pytest.mark.parametrize("age, found_by", [(29, 60), (60, 121)])
+def test_a_process_that_enters_its_container_late(node, age, found_by):
+    stated("resident-memory.md", "more than 30 seconds after its start can go unseen for 2 minutes")
+    command = ["sh", "-c", 'read line; cd "$0"; echo; read line', node.work_dir(CONTAINER)]
+    with monitor(node, read_cost_ms=1) as tick:
+        tick(1)
+        process = subprocess.Popen(command, cwd=node.directory, **PIPES)
+        node.processes.append(process)
+        tick(age)
+        print(file=process.stdin, flush=True)
+        process.stdout.readline()
+        seen = [tick(1, pid=process.pid)["knows_pid"] for _ in range(age, found_by)]
+    assert seen[-1] and (sum(seen) <= 2) == (age > 30)
+
+
+def test_a_dead_process_is_forgotten(node):
+    stated("agent.md", "a kill that gives only a pid | 10 minutes after the process ended")
+    process = node.launch(CONTAINER, ["sleep", "600"])
+    with monitor(node, read_cost_ms=1) as tick:
+        assert tick(2, pid=process.pid)["knows_pid"]
+        process.kill()
+        process.wait()
+        assert tick(60, 10, process.pid)["knows_pid"]
+        assert not tick(1, pid=process.pid)["knows_pid"]
+
+
+def test_timelines_and_snapshots_at_their_bounds():
+    stated("resident-memory.md", "marks the first 3 warnings and the latest", "first 64 columns", "above 2^52")
+    stated("resident-memory.md", "4 TiB (virtual size at 256 TiB), 49 days of GC time and an age of 13 years")
+    stated("resident-memory.md", "over 8 TiB resident, a figure above 2^50 or an address above 2^57")
+    subprocess.run([*caps(64 * MIB), BUILD / "tests/unit/test_timeline_limits"], check=True, timeout=600)
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a process other groups")

@@ -52,7 +52,7 @@ def samples(text):
 class Driver:
     """A stand-in for the watcher. `start` gives it a courier; the store's orders need none."""
 
-    def __init__(self, directory, central=None, *flags, env=None, umask=0o022):
+    def __init__(self, directory, central=None, *flags, env=None, umask=0o022, prefix=()):
         self.directory = Path(directory)
         self.directory.mkdir(parents=True, exist_ok=True)
         self.state = self.directory / "state"
@@ -63,7 +63,7 @@ class Driver:
         command = [BUILD / "tests/tools/ship_driver", "--config", os.devnull, "--node", "n1", "--state-dir", self.state]
         with self._log.open("a") as log:
             self.process = subprocess.Popen(
-                [*map(str, [*command, *(["--central", central] if central else []), *flags])],
+                [*map(str, [*prefix, *command, *(["--central", central] if central else []), *flags])],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,

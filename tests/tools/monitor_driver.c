@@ -1,7 +1,8 @@
 /*
  * The monitor on a simulated clock: monitor_driver LOCAL_DIR CONTAINER MILLISECONDS LIMITS. Each read of smaps is said
  * to cost the MILLISECONDS. It is first told the limits of so many containers, starting with CONTAINER's.
- * An order, "TICKS SECONDS", ticks that often at that interval. Its answer is a line of JSON.
+ * An order, "TICKS SECONDS PID", ticks that often at that interval. Its answer is a line of JSON, which also tells
+ * whether the PID is known as a container's.
  */
 #undef _FORTIFY_SOURCE
 #include <fcntl.h>
@@ -34,14 +35,15 @@ int clock_gettime(clockid_t clock_id, struct timespec *tp)
     return 0;
 }
 
-static void answer(struct monitor *monitor, const char *container)
+static void answer(struct monitor *monitor, const char *container, int64_t pid)
 {
     AUTO_EVIDENCE evidence = EVIDENCE_EMPTY;
     const struct observation *seen = monitor_describe(monitor, container, &evidence);
     struct usage usage = {0};
     (void)monitor_usage(monitor, container, &usage);
-    printf("{\"reads\": %" PRId64 ", \"snapshots\": %zu, \"points\": %zu, \"limit\": %" PRId64 "}\n", reads,
-           seen ? seen->snapshots.count : 0, seen ? seen->timeline.count : 0, MAX(usage.limit, 0));
+    printf("{\"reads\": %" PRId64 ", \"snapshots\": %zu, \"points\": %zu, \"limit\": %" PRId64 ", \"knows_pid\": %d}\n",
+           reads, seen ? seen->snapshots.count : 0, seen ? seen->timeline.count : 0, MAX(usage.limit, 0),
+           monitor_container_of(monitor, pid) != NULL);
     (void)fflush(stdout);
 }
 
@@ -58,10 +60,11 @@ int main(int argc, char **argv)
         monitor_set_limit(monitor, i ? other : argv[2], 4 * GIB, "the test");
     }
     int64_t now_ms = clock_now_ms();
-    for (char line[64], *rest; fgets(line, sizeof line, stdin); answer(monitor, argv[2])) {
-        int64_t ticks = strtol(line, &rest, 10), interval_ms = strtol(rest, NULL, 10) * SECOND_MS;
+    for (char line[64], *rest; fgets(line, sizeof line, stdin);) {
+        int64_t ticks = strtol(line, &rest, 10), interval_ms = strtol(rest, &rest, 10) * SECOND_MS;
         while (ticks-- > 0)
             monitor_tick(monitor, now_ms += interval_ms);
+        answer(monitor, argv[2], strtol(rest, NULL, 10));
     }
     return 0;
 }
