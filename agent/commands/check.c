@@ -144,6 +144,8 @@ static void predict(struct prediction *prediction, int jdk)
     if (submission->on_yarn && !inputs->has_yarn)
         add_gap(&prediction->report, "yarn-site.xml",
                 "without --yarn-site, YARN's maximum and virtual-memory check are unknown");
+    VEC_EACH (gap, &inputs->yarn_gaps)
+        add_gap(&prediction->report, "yarn-site.xml", *gap);
     if (jdk == JDK_UNKNOWN)
         add_gap(&prediction->report, "the JDK", "without --jdk, only flags that every JDK rejects are found");
 }

@@ -220,6 +220,8 @@ static int run(const struct cli_arguments *arguments)
     }
     warn_of_file(&inputs);
     warn_of_keys(&inputs);
+    VEC_EACH (gap, &inputs.yarn_gaps)
+        log_warning("yarn-site.xml: %s", *gap);
     answer.error = inputs.refusal;
     if (!answer.error)
         derive(&inputs, role, &answer);

@@ -114,9 +114,23 @@ static int read_yarn_site(struct preflight *preflight, const char *path, struct 
     if (result < 0)
         return result;
     pair_list site = {0};
-    for (const char *const *key = yarn_limit_keys; *key; key++)
-        pairs_add(&preflight->arena, &site, *key, hadoop_conf_get(&conf, *key, NULL));
+    bool knows_maximum = true;
+    for (const char *const *key = yarn_limit_keys; *key; key++) {
+        const char *value = hadoop_conf_get(&conf, *key, NULL), *fault = yarn_setting_fault(*key, str_of(value));
+        if (!fault) {
+            pairs_add(&preflight->arena, &site, *key, value);
+            continue;
+        }
+        /* A maximum is set to raise it, so the default would refuse what the cluster grants. */
+        bool is_maximum = str_ends(str_of(*key), "maximum-allocation-mb");
+        knows_maximum &= !is_maximum;
+        *VEC_PUSH(&preflight->arena, &preflight->yarn_gaps) =
+            arena_printf(&preflight->arena, "%s %s, so %s is assumed; write its value in a copy of the file", *key,
+                         fault, is_maximum ? "no maximum" : "YARN's default");
+    }
     preflight->yarn = yarn_limits_of(&site);
+    if (!knows_maximum)
+        preflight->yarn.maximum = INT32_MAX * MIB;
     preflight->has_yarn = true;
     return 0;
 }

@@ -13,6 +13,7 @@ struct preflight {
     const char *refusal; /* why Flink would not load it, or NULL */
     struct yarn_limits yarn;
     bool has_yarn;
+    string_list yarn_gaps; /* a sentence for each of its settings that could not be used */
 };
 
 #define AUTO_PREFLIGHT AUTO(preflight_done) struct preflight

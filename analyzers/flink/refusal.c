@@ -155,7 +155,7 @@ static void propose_spelling(struct search *search, const struct flink_setting *
     char *unit = NULL;
     double number = strtod(text, &unit);
     const char *scales = "bkmgt", *scale = unit[0] ? strchr(scales, unit[0]) : NULL;
-    if (is_size && scale && number >= 0 && number < 1e9) {
+    if (is_size && scale && unit != text && number >= 0 && number < 1e9) {
         double bytes = ldexp(number, 10 * (int)(scale - scales));
         if (bytes < (double)LARGEST_TOTAL)
             propose(search, setting->key, flink_format_size((int64_t)bytes / KIB * KIB).text);

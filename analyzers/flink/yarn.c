@@ -43,6 +43,18 @@ static int64_t site_count(const pair_list *site, size_t key, int64_t unit, int64
     return (int64_t)count * (str_is(str_trim(text), "Gi") ? GIB : unit);
 }
 
+const char *yarn_setting_fault(const char *key, struct str value)
+{
+    if (str_contains(value, "${"))
+        return "holds a ${variable} that cannot be resolved";
+    if (streq(key, yarn_limit_keys[SCHEDULER]) || streq(key, yarn_limit_keys[VMEM_CHECK]))
+        return NULL;
+    uint64_t count = 0;
+    value = str_trim(value);
+    return !value.length || (str_eat_u64(&value, 10, &count) && count <= INT32_MAX) ? NULL
+                                                                                    : "is no number that YARN takes";
+}
+
 struct yarn_limits yarn_limits_of(const pair_list *site)
 {
     struct yarn_limits limits = YARN_DEFAULT_LIMITS;

@@ -16,6 +16,8 @@ struct yarn_limits {
 /* The keys of yarn-site.xml that decide them, ending with NULL, and the limits for some values of those keys. */
 extern const char *const yarn_limit_keys[];
 struct yarn_limits yarn_limits_of(const pair_list *site);
+/* Why that value of one of those keys cannot be used, as "holds ..." or "is ...", or NULL. */
+const char *yarn_setting_fault(const char *key, struct str value);
 
 /* What Flink asks for: whole MiB, rounded down. */
 int64_t yarn_request(const struct flink_memory *memory);

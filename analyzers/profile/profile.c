@@ -51,9 +51,9 @@ static void read_hadoop_config(struct profiles *profiles, const struct evidence 
     VEC_EACH (document, &evidence->documents) {
         struct str rest = str_of(document->text), line, name, value;
         while (document->kind == DOCUMENT_HADOOP_CONFIG && str_next_line(&rest, &line))
-            if (str_starts(line, "yarn.") && str_cut(line, "=", &name, &value))
-                *VEC_PUSH(&profiles->arena, &site) =
-                    (struct pair){arena_str(&profiles->arena, name), arena_str(&profiles->arena, value)};
+            for (const char *const *key = yarn_limit_keys; *key && str_cut(line, "=", &name, &value); key++)
+                if (str_is(name, *key) && !yarn_setting_fault(*key, value))
+                    *VEC_PUSH(&profiles->arena, &site) = (struct pair){*key, arena_str(&profiles->arena, value)};
     }
     profiles->yarn = yarn_limits_of(&site);
     profiles->knows_rounding = pairs_get(&site, "yarn.scheduler.minimum-allocation-mb") != NULL;

@@ -157,3 +157,38 @@ def test_a_refusal_is_explained_and_resolved(config, why, change):
 def test_wrong_usage(arguments, message):
     result = run("memory", *arguments, status=2)
     assert message in result.stderr and not result.stdout
+
+
+@pytest.mark.parametrize(
+    "value, fault",
+    [("${node.memory}", "cannot be resolved"), ("2${unit}", "cannot be resolved"), ("lots", "no number")],
+)
+def test_a_setting_of_yarns_that_cannot_be_read_is_not_taken_for_the_default_in_silence(tmp_path, value, fault):
+    keys = [f"yarn.scheduler.{end}-allocation-mb" for end in ("minimum", "maximum")]
+    properties = "".join(f"<property><name>{key}</name><value>{value}</value></property>" for key in keys)
+    (tmp_path / "yarn-site.xml").write_text(f"<configuration>{properties}</configuration>")
+    result = run("memory", "--json", f"-D{PROCESS}=16000m", "--yarn-site", tmp_path)
+    assert json.loads(result.stdout)["yarn"]["container"] == 16 << 30
+    minimum, maximum = result.stderr.splitlines()
+    assert keys[0] in minimum and fault in minimum and "YARN's default is assumed" in minimum
+    assert keys[1] in maximum and "no maximum is assumed" in maximum
+
+    report = run_json(
+        "check", f"-D{PROCESS}=16000m", "--yarn-site", tmp_path, "--", "flink run-application -t yarn-application a.jar"
+    )
+    assert sum(gap["source"] == "yarn-site.xml" and fault in gap["reason"] for gap in report["gaps"]) == 2
+
+
+@pytest.mark.parametrize("maximum, is_known", [("8192", True), ("${node.memory}", False)])
+def test_advice_does_not_stop_at_a_maximum_that_cannot_be_read(tmp_path, maximum, is_known):
+    folder = tmp_path / "container_1766650000000_0001_01_000002"
+    folder.mkdir()
+    setting = f"<name>yarn.scheduler.maximum-allocation-mb</name><value>{maximum}</value>"
+    (folder / "yarn-site.xml").write_text(f"<configuration><property>{setting}</property></configuration>")
+    (folder / "flink-conf.yaml").write_text(f"{PROCESS}: 8g\ntaskmanager.memory.managed.size: 0\n")
+    (folder / "launch_container.sh").write_text(
+        '#!/bin/bash\nexport A="b"\nexec /bin/bash -c "java org.apache.flink.yarn.YarnTaskExecutorRunner"\n'
+    )
+    (folder / "taskmanager.log").write_text("java.lang.OutOfMemoryError: Java heap space\n")
+    (incident,) = run_json("analyze", folder)["incidents"]
+    assert (PROCESS in incident["advice"][0]["set"]) != is_known
