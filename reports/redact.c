@@ -5,9 +5,9 @@
 #include <pcre2.h>
 #include <pthread.h>
 
+#include "common/secret_names.h"
 #include "common/text.h"
 #include "common/threads.h"
-#include "reports/secrets/names.h"
 #include "reports/secrets/settings.h"
 
 enum { MATCH_LIMIT = 100000, MAX_KNOWN = 32, SHORTEST_KNOWN_WORD = 8, LONGEST_KNOWN = 256, LEAD_LINES = 128 };
@@ -17,18 +17,21 @@ enum { MATCH_LIMIT = 100000, MAX_KNOWN = 32, SHORTEST_KNOWN_WORD = 8, LONGEST_KN
         (literal), sizeof(literal) - 1                                                                                 \
     }
 
-/* Secrets that no name announces. Each pattern starts with a literal, and repeats are bounded or possessive. */
+/*
+ * Secrets that no name announces. Each pattern starts with a literal. So that a search stays linear, a repeat is
+ * bounded, or cannot run over that literal, or has (*SKIP) after it.
+ */
 static const struct {
     struct str part; /* of every match, and much quicker to look for */
     const char *pattern;
 } shapes[] = {
     /* A password in a URL, also one with a slash in it, where what follows the colon is not a port. */
-    {PART("@"), "://[^\\s/:@\"']{0,200}+:(?!\\d{1,5}[/,;?])([^\\s/\"']{1,200}|[^\\s@\"']{1,200}+)@"},
+    {PART("@"), "://[^\\s/:@\"']*+:(?!\\d{1,5}[/,;?])([^\\s/\"']+|[^\\s@\"']++(*SKIP))@"},
     /* Where the user is a mail address, a key id, or the secret itself. */
-    {PART("@"), "://[^\\s/:@\"']{1,200}+@[\\w.-]{1,200}+:(?!\\d{1,5}\\b)([^\\s/\"']{1,200})@"},
-    {PART("@"), "s3[an]?://[^\\s/:@\"']{1,200}+:([^\\s@\"']{1,200}+)@"},
-    {PART("@"), "https?://([\\w-]{20,200}+)@"},
-    {PART("@"), "://([^\\s/:@\"']{1,200}+):x-oauth-basic@"},
+    {PART("@"), "://[^\\s/:@\"']++@[\\w.-]++:(?!\\d{1,5}\\b)([^\\s/\"']+)@"},
+    {PART("@"), "s3[an]?://[^\\s/:@\"']++:([^\\s@\"']++)(*SKIP)@"},
+    {PART("@"), "https?://([\\w-]{20,}+)@"},
+    {PART("@"), "://([^\\s/:@\"']++):x-oauth-basic@"},
     {PART("@"), "(?<![\\w:/.-])[\\w.-]{1,64}+:([^\\s\"']{1,200})@tcp\\("},
     {PART("&p="), "[?&]u=[^\\s&]{1,200}+&p=([^\\s&\"']++)"},
     {PART("@"), "(?:jdbc:oracle:\\w{1,8}:|sqlplus (?:-\\w )?)[^\\s/@]{1,200}+/([^\\s@]{1,200}+)@"},
@@ -39,8 +42,8 @@ static const struct {
     {PART("/"),
      "(?:slack\\.com/services/|/bot/v2/hook/|\\.com/api/webhooks/|\\.com/webhookb2/|telegram\\.org/bot)([\\w/:@-]++)"},
     {PART("uthorization"), "uthorization\\W{1,8}+(?:Basic|Bearer|Negotiate|AWS) ([\\w.~+/=:-]++)"},
-    {PART("Signature="), "SignedHeaders=[\\w;-]{1,400}+, ?Signature=([^\\s,\"']++)"},
-    {PART("Cookie: "), "Cookie: ([\\w.-]{1,200}+=(?:\"[^\"]{0,2000}+\")?[^\"'\\[\\]]*+)"},
+    {PART("Signature="), "SignedHeaders=[\\w;-]++, ?Signature=([^\\s,\"']++)"},
+    {PART("Cookie: "), "Cookie: ([\\w.-]{1,200}+=(?:\"[^\"]*+\")?[^\"'\\[\\]]*+)"},
     {PART("IDENTIFIED "), "IDENTIFIED (?:WITH \\w{1,64}+ )?BY (?|'([^']++)'|\"([^\"]++)\"|([^\\s;]++))"},
     {PART("identified "), "identified (?:with \\w{1,64}+ )?by '([^']++)'"},
     {PART("digest:"), "digest:[\\w.-]{1,64}+:([^\\s,\"']++)"},
@@ -49,10 +52,10 @@ static const struct {
     /* Kafka quotes the part of a password that follows a character which it did not expect. */
     {PART("in JAAS"), "Value not specified for key '([^']++)' in JAAS"},
     /* Programs whose flag for a password has another meaning elsewhere. */
-    {PART(" -p"), "(?<![\\w.-])(?:(?:beeline|sshpass|mongo|mongosh|docker login)(?= ).{0,300}? -p ?|mysql(?:dump)?(?= "
-                  ").{0,300}? -p)['\"]?([^\\s'\"]++)"},
-    {PART("curl "), "curl(?= ).{0,300}? (?:-u ?|--user[ =])[^\\s:]{1,200}+:([^\\s'\"]++)"},
-    {PART("redis-cli "), "redis-cli(?= ).{0,300}? -a ['\"]?([^\\s'\"]++)"},
+    {PART(" -p"), "(?<![\\w.-])(?:(?:beeline|sshpass|mongo|mongosh|docker login)(?= ).{0,1000}? -p ?|mysql(?:dump)?(?= "
+                  ").{0,1000}? -p)['\"]?([^\\s'\"]++)"},
+    {PART("curl "), "curl(?= ).{0,1000}? (?:-u ?|--user[ =])[^\\s:]{1,200}+:([^\\s'\"]++)"},
+    {PART("redis-cli "), "redis-cli(?= ).{0,1000}? -a ['\"]?([^\\s'\"]++)"},
     /* "Password" and "secret key" in Chinese. */
     {PART("\u5bc6"), "(?:\u5bc6\u7801|\u5bc6\u94a5) ?(?:[:=]|\uff1a) ?([!-~]++)"},
 };

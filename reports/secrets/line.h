@@ -5,8 +5,11 @@
 
 #include "reports/secrets/settings.h"
 
-/* Every look ahead is this short, which keeps the scan linear. */
-enum { LOOK_AHEAD = 200 };
+/* Every look ahead is bounded, which keeps the scan linear. */
+enum {
+    LOOK_AHEAD = 200,      /* over a name */
+    LONGEST_RECORD = 4096, /* over a value, or from a value to its name */
+};
 
 struct line {
     struct settings_scan *scan;

@@ -1,10 +1,7 @@
 #include "reports/secrets/pairs.h"
 
-#include "reports/secrets/names.h"
+#include "common/secret_names.h"
 #include "reports/secrets/values.h"
-
-/* A key or a description may stand between a value and its name. */
-enum { LONGEST_RECORD = 4096 };
 
 static bool is_secret_name(struct str name)
 {

@@ -1,7 +1,7 @@
 #include "reports/secrets/settings.h"
 
+#include "common/secret_names.h"
 #include "common/stack_frame.h"
-#include "reports/secrets/names.h"
 #include "reports/secrets/pairs.h"
 #include "reports/secrets/private_key.h"
 #include "reports/secrets/values.h"

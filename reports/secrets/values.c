@@ -1,6 +1,6 @@
 #include "reports/secrets/values.h"
 
-#include "reports/secrets/names.h"
+#include "common/secret_names.h"
 
 enum { MAX_UNCLOSED_QUOTES = 4, LONGEST_SHORT_FLAG = 4 };
 
@@ -85,7 +85,7 @@ static size_t opening_quote_length(const struct line *line, size_t position)
 
 size_t closing_bracket(const struct line *line, size_t open, const char *bracket)
 {
-    ptrdiff_t found = str_find(slice(line, open, open + LOOK_AHEAD), bracket);
+    ptrdiff_t found = str_find(slice(line, open, open + LONGEST_RECORD), bracket);
     return found < 0 ? 0 : open + (size_t)found;
 }
 

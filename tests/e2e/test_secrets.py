@@ -71,6 +71,23 @@ def test_no_output_has_a_secret(node, job_log):
         assert kept in unpacked(bundle)
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        '{"password": "Zqtwo Zqwords"}',
+        '{"message": "Calling.", "headers": {"Authorization": "Bearer Zqshort"}}',
+        '{"passwords": ["Zqone", "Zqtwo"]}',
+        '[{"key": "db.password", "value": "Zqtwo Zqwords"}]',
+        '{"sasl.jaas.config": "a.PlainLoginModule required password=\\"Zqjaas\\";"}',
+    ],
+)
+def test_a_json_line_keeps_the_names_of_its_secrets_when_it_is_decoded(line):
+    report = run(
+        "analyze", "--json", "-", stdin=f"{line}\njava.lang.OutOfMemoryError: Java heap space\n{line}\n"
+    ).stdout
+    assert "REDACTED" in report and leaks({"report": report}) == {}
+
+
 def test_a_key_whose_start_was_stored_before_its_end_was_written(node, job_log):
     with node.agent() as agent:
         append(job_log, task_failure() + "Caused by: java.io.IOException: bad key -----BEGIN PRIVATE KEY-----\n")

@@ -3,6 +3,7 @@
 #include <json.h>
 
 #include "common/log_time.h"
+#include "common/secret_names.h"
 
 enum { FIELDS_MAX = 1024, FIELD_MAX = 200, EVENT_HEAD = 256 };
 
@@ -83,6 +84,18 @@ static void add_lines(struct str text, struct buf *out)
         buf_putc(out, '\n');
 }
 
+/* On a line of its own a secret would lose the name that redaction knows it by, so it stays JSON. */
+static bool add_as_secret(struct json_object *object, const char *key, struct json_object *value, struct buf *out)
+{
+    static const char *const name_keys[] = {"key", "name", NULL};
+    struct str name = streq(key, "value") ? text_of(first_member(object, name_keys)) : str_of(key);
+    if (json_object_is_type(value, json_type_object) || secret_name_rank(name) < SECRECY_SETTING)
+        return false;
+    buf_printf(out, "\"%.*s\": %s\n", STR_ARG(name),
+               json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE));
+    return true;
+}
+
 static void flatten(struct json_object *value, struct buf *out);
 
 static void flatten_object(struct json_object *object, struct buf *out)
@@ -107,13 +120,12 @@ static void flatten_object(struct json_object *object, struct buf *out)
         add_lines(text, out);
 
     json_object_object_foreach (object, key, value) {
-        if (is_container(value)) {
-            flatten(value, out);
-        } else if (value != message && is_message(key, value) && !str_equal(text_of(value), text)) {
-            if (streq(key, "diagnostics"))
-                buf_puts(out, "diagnostics: ");
-            add_lines(text_of(value), out);
-        }
+        bool is_text = value != message && is_message(key, value) && !str_equal(text_of(value), text);
+        if ((!is_text && !is_container(value)) || add_as_secret(object, key, value, out))
+            continue;
+        if (is_text && streq(key, "diagnostics"))
+            buf_puts(out, "diagnostics: ");
+        flatten(value, out);
     }
 }
 

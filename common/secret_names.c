@@ -1,4 +1,4 @@
-#include "reports/secrets/names.h"
+#include "common/secret_names.h"
 
 #include <ctype.h>
 
