@@ -66,9 +66,25 @@ static void follow_quote(struct reader *reader, const struct log_line *line)
     }
 }
 
+/* The part of a record's first line that holds its level. Logback puts it after the thread's name, which is a task's.
+ */
+static struct str level_part(const char *head)
+{
+    static const char *const levels[] = {"INFO", "WARN", "ERROR", "FATAL", "DEBUG", "TRACE"};
+    struct str rest = str_of(head), start = str_head(rest, LEVEL_COLUMNS);
+    for (size_t i = 0; i < COUNT_OF(levels); i++)
+        if (str_contains(start, levels[i]))
+            return start;
+    while (str_contains(start, " [") && str_cut(rest, "] ", NULL, &rest))
+        for (size_t i = 0; i < COUNT_OF(levels); i++)
+            if (str_starts(rest, levels[i]))
+                return str_of(levels[i]);
+    return start;
+}
+
 static bool is_calm(const char *head)
 {
-    struct str start = str_head(str_of(head), LEVEL_COLUMNS);
+    struct str start = level_part(head);
     return !str_contains(start, "ERROR") && !str_contains(start, "FATAL") &&
            (str_contains(start, "INFO") || str_contains(start, "WARN") || str_contains(start, "DEBUG") ||
             str_contains(start, "TRACE"));
@@ -76,7 +92,7 @@ static bool is_calm(const char *head)
 
 static bool is_routine_record(const char *head)
 {
-    return is_calm(head) && !str_contains(str_head(str_of(head), LEVEL_COLUMNS), "WARN");
+    return is_calm(head) && !str_contains(level_part(head), "WARN");
 }
 
 /* On a terminal, what a process prints as it fails follows its last log line without being part of it. */
@@ -319,7 +335,7 @@ static void name_by_own_trace(struct inquiry *inquiry, const struct clue *clue)
 {
     const struct excerpt *excerpt = clue->log->excerpt;
     size_t count = 1, left = excerpt->lines.count - (size_t)(clue->line - excerpt->lines.items);
-    while (count < MIN(left, TRACE_GAP_LINES) && clue->line[count].continues)
+    while (count < MIN(left, RECORD_LINES_MAX) && clue->line[count].continues)
         count++;
     clue->scene->container = container_in_paths(inquiry, clue->line, count, false);
 }

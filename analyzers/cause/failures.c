@@ -171,14 +171,13 @@ static bool is_unasked_killing(const struct party *party, const struct clue *clu
 /* Whether the record of a job's failure goes on to say what was thrown, or a task's record has. */
 static bool shows_exception(const struct clue *clue)
 {
-    enum { LINES_MAX = 400 };
     const struct excerpt *excerpt = clue->log->excerpt;
     const struct log_line *line = clue->line, *end = excerpt->lines.items + excerpt->lines.count;
     if (strstr(line->text, "FetchFailedException"))
         return false;
     if (clue->scene || strstr(line->text + clue->start, "Exception"))
         return true;
-    while (++line < end && line->continues && line - clue->line < LINES_MAX)
+    while (++line < end && line->continues && line - clue->line < RECORD_LINES_MAX)
         if (strstr(line->text, "Caused by") ||
             (!strstr(line->text, "JobException") && strstr(line->text, "Exception: ")))
             return true;

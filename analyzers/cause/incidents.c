@@ -65,12 +65,13 @@ static bool add_detail(const struct teller *teller, const struct clue *clue)
 /* The innermost exception of the record, which is what a person looks for first. */
 static void add_root_exception(const struct teller *teller)
 {
-    enum { LINES_MAX = 600, LENGTH_MAX = 300 };
+    enum { LENGTH_MAX = 300 };
     const struct clue *best = teller->failure->best;
     const struct excerpt *excerpt = best->log->excerpt;
     struct clue root = {.log = best->log, .signature = best->signature};
     for (const struct log_line *line = best->line + 1;
-         line < excerpt->lines.items + excerpt->lines.count && line->continues && line - best->line < LINES_MAX; line++)
+         line < excerpt->lines.items + excerpt->lines.count && line->continues && line - best->line < RECORD_LINES_MAX;
+         line++)
         if (strstr(line->text, "Caused by: ") || (line == best->line + 1 && strstr(line->text, "Exception")))
             root.line = line;
     if (!root.line)

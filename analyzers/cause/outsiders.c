@@ -1,7 +1,7 @@
 /* Clients and daemons run out of memory too, and no container's size helps them. */
 #include "analyzers/cause/inquiry.h"
 
-enum { RECORD_LINES_MAX = 600, MARKS_MAX = 5 };
+enum { MARKS_MAX = 5 };
 
 static const struct outsider {
     const char *name, *options;

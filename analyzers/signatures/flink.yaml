@@ -243,7 +243,7 @@
   meaning: A TaskManager could not take a checkpoint. Its exception follows.
   examples: ['Decline checkpoint 7 by task ab12 of job cd34 at container_1700000000000_0190_01_000002 @ worker-03 (dataPort=41877).']
 - id: job-failed
-  pattern: 'Job (?:(?<flink_job>.{1,300}) \(\w+\) switched from state \w+ to FAILED|\w+ reached (?:globally )?terminal state FAILED)|Recovery is suppressed by'
+  pattern: 'Job (?:(?:(?<flink_job>.{1,300})|.{301,4000}) \(\w+\) switched from state \w+ to FAILED|\w+ reached (?:globally )?terminal state FAILED)|Recovery is suppressed by'
   fact: job-failed
   about: writer
   span: record
@@ -251,13 +251,13 @@
   meaning: The job failed for good.
   examples: ['Job orders-sync (6f23c128c64bd68172d854cc57c55e61) switched from state FAILING to FAILED.', 'Job 6f23 reached terminal state FAILED.']
 - id: job-restarts
-  pattern: 'Job (?<flink_job>.{1,300}) \(\w+\) switched from state \w+ to RESTARTING'
+  pattern: 'Job (?:(?<flink_job>.{1,300})|.{301,4000}) \(\w+\) switched from state \w+ to RESTARTING'
   fact: restart
   logs: container
   meaning: The job restarted.
   examples: ['Job orders-sync (6f23c128c64bd68172d854cc57c55e61) switched from state RUNNING to RESTARTING.']
 - id: job-runs
-  pattern: 'Job (?<flink_job>.{1,300}) \(\w+\) switched from state CREATED to RUNNING'
+  pattern: 'Job (?:(?<flink_job>.{1,300})|.{301,4000}) \(\w+\) switched from state CREATED to RUNNING'
   fact: job
   logs: container
   meaning: The job's name.
@@ -298,7 +298,7 @@
   advice: Make the code that the log shows as stuck return when it is interrupted, and give its calls a time-out. Raising task.cancellation.timeout only waits longer.
   examples: ['Task did not exit gracefully within 180 + seconds.']
 - id: uncaught-exception
-  pattern: "FATAL: Thread '(?<thread>.{1,200})' produced an uncaught exception"
+  pattern: "FATAL: Thread '(?:(?<thread>.{1,200})|.{201,4000})' produced an uncaught exception"
   cause: flink-fatal-error
   about: writer
   logs: container

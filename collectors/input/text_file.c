@@ -11,7 +11,7 @@
 #include "common/text.h"
 #include "common/yarn_id.h"
 
-enum { BLOCK_SIZE = 256 * 1024, LINE_OVERLAP = 1024, HEADER_MAX = 512, DETAIL_MAX = 80 };
+enum { BLOCK_SIZE = 256 * 1024, LINE_OVERLAP = 16 * 1024 /* the longest match */, HEADER_MAX = 512, DETAIL_MAX = 80 };
 enum { NOTICE_SAMPLE = 8192, FOREIGN_SAMPLE = 256, LENGTH_SLACK = 256 };
 
 struct text_file {
