@@ -8,8 +8,6 @@ import os
 import re
 import subprocess
 import tarfile
-from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
@@ -19,33 +17,10 @@ from support.central import MINUTE, Central
 from support.fake_servers import FakeHdfs, FakeServer
 from support.limits import GIB, KIB, MIB, caps, preloading, run_capped, stated
 from support.server import serving
+from support.trials import HEAP_ERROR, Limit, analyze, cases, padded, signature, try_both_sides, write
 
-HEAP_ERROR = "java.lang.OutOfMemoryError: Java heap space"
 PROCESS_SIZE = "taskmanager.memory.process.size: 4g\n"
 BUNDLE = min(ROOT.glob("samples/*.tar.zst"))
-
-
-@dataclass(frozen=True)
-class Limit:
-    page: str
-    words: str
-    arguments: Callable[[Path, int], list]  # writes the input for a figure, and gives the command
-    within: int
-    sign: str  # is in the output beyond the limit, and only then
-    beyond: int = 0  # by default one more
-    memory: int = 256 * MIB
-    long: bool = False
-
-
-def write(path, content):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return path
-
-
-def padded(text, size, line="# " + "x" * 61 + "\n"):
-    lines, rest = divmod(size - len(text), len(line))
-    return text + line * lines + "\n" * rest
 
 
 def zstd(content):
@@ -60,10 +35,6 @@ def tar(files):
             member.size = len(content)
             archive.addfile(member, io.BytesIO(content))
     return out.getvalue()
-
-
-def analyze(*inputs):
-    return ["analyze", "--json", *inputs]
 
 
 def nested_archives(folder, depth):
@@ -133,11 +104,6 @@ def unreadable_files(folder, count):
 def lines_back_to_a_date(folder, count):
     filler = chatter(1000) + "a line with no date\n" * count
     return analyze(write(folder / "taskmanager.log", f"{filler}{HEAP_ERROR}\n"))
-
-
-def signature(folder, pattern="Licence has expired", example="Licence has expired", more=""):
-    text = f"- pattern: '{pattern}'\n  meaning: Mine.\n  cause: application-error\n  examples: ['{example}']\n{more}"
-    return ["--signatures", write(folder / "signatures/mine.yaml", text).parent]
 
 
 def backtracking(folder, length):
@@ -625,21 +591,9 @@ LIMITS = [
 ]
 
 
-def name_of(limit):
-    return re.sub(r"\W+", "-", f"{limit.page.removesuffix('.md')} {limit.words}").strip("-")
-
-
-@pytest.mark.parametrize(
-    "limit", [pytest.param(limit, id=name_of(limit), marks=[pytest.mark.long] * limit.long) for limit in LIMITS]
-)
+@pytest.mark.parametrize("limit", cases(LIMITS))
 def test_from_both_sides(tmp_path, limit):
-    stated(limit.page, limit.words)
-    for figure, has_sign in ((limit.within, False), (limit.beyond or limit.within + 1, True)):
-        folder = tmp_path / str(figure)
-        folder.mkdir()
-        _, output = run_capped(folder, *limit.arguments(folder, figure), memory=limit.memory)
-        assert (limit.sign in output) == has_sign, f"at {figure}: {output[:1500]} ... {output[-500:]}"
-        subprocess.run(["rm", "-r", folder], check=True)
+    try_both_sides(tmp_path, limit)
 
 
 def test_files_that_a_bundle_does_not_list_are_searched_and_not_held(tmp_path):
@@ -896,7 +850,6 @@ def test_a_webhdfs_listing(tmp_path, extra):
 
 def test_every_row_of_a_table_of_limits_has_a_trial():
     trials = "".join(path.read_text() for path in Path(__file__).parent.glob("test_limits*.py"))
-    trials += "An end that a channel has not taken"  # on the simulated clock of tests/unit/test_alerts.c
     for page in (ROOT / "docs").glob("*.md"):
         section = page.read_text().partition("\n## Limits\n")[2].partition("\n## ")[0]
         for subject in re.findall(r"^\| (.*?) \|.*\n(?!\|-)", section + "\n", re.M):
