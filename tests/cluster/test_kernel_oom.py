@@ -1,6 +1,7 @@
 """The agent, as a plain user with three capabilities, in a guest where the kernel kills and disks and clocks fail."""
 
 import re
+import time
 from datetime import datetime
 
 import pytest
@@ -61,6 +62,16 @@ def resident_code(guest):
     return [
         int(guest.run(f"grep RssFile /proc/{pid}/status").split()[1]) for pid in guest.run("pidof killwatch").split()
     ]
+
+
+@any_one_version
+def test_the_guest_answers_in_full_while_its_background_jobs_end(guest):
+    endings = "for second in 1 2 3 4 5; do sleep $second & done"
+    # While nobody reads, the port fills and the guest's writes wait.
+    guest.send(f"{endings}; for number in $(seq 2000); do printf '%099d\\n' $number; done")
+    time.sleep(6)
+    text, status = guest.answer()
+    assert (list(map(int, text.split())), status) == (list(range(1, 2001)), 0)
 
 
 def test_the_agent_is_no_root_and_has_three_capabilities(guest):

@@ -88,7 +88,7 @@ class Machine:
             command += ["-device", f"nvme-ns,drive=disk{number},nsid={number}"]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
         try:
-            self._answer()
+            self.answer()
         except BaseException:
             self.close()
             raise
@@ -99,7 +99,7 @@ class Machine:
         self.disk.unlink()
         self.central_disk.unlink()
 
-    def _answer(self) -> tuple[str, int]:
+    def answer(self) -> tuple[str, int]:
         assert self.process.stdout
         text = b""
         while not (end := re.search(rb"@done (\d+)\n$", text[-16:])):
@@ -109,10 +109,13 @@ class Machine:
             text += more
         return text[: -len(end[0])].decode(errors="replace").strip(), int(end[1])
 
-    def attempt(self, line: str) -> tuple[str, int]:
+    def send(self, line: str) -> None:
         assert self.process.stdin
         self.process.stdin.write(line.encode() + b"\n")
-        return self._answer()
+
+    def attempt(self, line: str) -> tuple[str, int]:
+        self.send(line)
+        return self.answer()
 
     def run(self, line: str) -> str:
         output, status = self.attempt(line)
