@@ -135,7 +135,7 @@ static int read_directories(struct nodemanager *nodemanager, const char *cwd, co
         if (strstr(*directory, "${"))
             return error_set(error, -EINVAL,
                              "the NodeManager (pid %" PRId64 ") has %s=%s, which cannot be resolved from here. Run "
-                             "as root or as its user, or give --log-dirs and --local-dirs.",
+                             "as root or as its user, or give --log-dirs and --local-dirs and no --nm-pid.",
                              nodemanager->pid, key, *directory);
         *directory = absolute(&nodemanager->conf.arena, cwd, str_of(*directory));
     }
@@ -229,7 +229,7 @@ int nodemanager_find(const char *proc_root, int64_t pid, struct nodemanager *nod
     if (!nodemanager->yarn_site && !class_path)
         return error_set(error, -EACCES,
                          "cannot see where the NodeManager (pid %" PRId64 ") has its yarn-site.xml. Run as root or "
-                         "as its user, or give --log-dirs and --local-dirs.",
+                         "as its user, or give --log-dirs and --local-dirs and no --nm-pid.",
                          pid);
 
     if ((r = read_directories(nodemanager, cwd, "yarn.nodemanager.log-dirs", "${yarn.log.dir}/userlogs",

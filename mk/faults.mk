@@ -11,7 +11,7 @@ $(BUILD)/tests/tools/%.so: tests/tools/%.c
 	@mkdir -p $(@D)
 	@$(CC) $(PROJECT_CFLAGS) $(CFLAGS) -fPIC -shared -o $@ $<
 
-test-cluster test-long: $(patsubst %,$(BUILD)/tests/tools/%.so,fake_smaps heap_probe time_warp)
+test-cluster test-long: $(patsubst %,$(BUILD)/tests/tools/%.so,fake_proc heap_probe time_warp)
 
 $(BUILD)/tests/tools/monitor_driver: %: %.o $(ARCHIVE)
 	@echo "  LINK $@"

@@ -13,7 +13,9 @@ static int read_state(int state_fd, const char *name, unsigned format, struct bu
     int r = state_file_read(state_fd, name, format, content, error);
     if (r == -EBADMSG)
         log_warning("%s, so the logs that are still there are read again", error->message);
-    return r == 0 ? 1 : r == -ENOENT || r == -EBADMSG ? 0 : r;
+    else if (r == -EFBIG)
+        log_warning("the state file '%s' is too large, so the logs that are still there are read again", name);
+    return r == 0 ? 1 : r == -ENOENT || r == -EBADMSG || r == -EFBIG ? 0 : r;
 }
 
 int checkpoint_restore(struct checkpoint *checkpoint, struct buf *saved, struct error *error)

@@ -269,7 +269,9 @@ void dossier_add_line(struct dossiers *dossiers, struct dossier *dossier, const 
     struct unsaved_lines *lines = lines_of(dossier, log);
     if (retention_size(lines->retention) > UNSAVED_THIN_BYTES && !TAKE(lines->thinned, true))
         retention_thin(lines->retention);
-    if (retention_size(lines->retention) > UNSAVED_MAX_BYTES || dossier->lines.count > UNSAVED_LOGS_MAX) {
+    /* A job's many logs must not keep out the NodeManager's or the kernel's. */
+    bool too_many = log->source == SOURCE_CONTAINER && dossier->lines.count > UNSAVED_LOGS_MAX;
+    if (too_many || retention_size(lines->retention) > UNSAVED_MAX_BYTES) {
         /* After one failure it is left to the checkpoint to try again. */
         dossier->overflowing = dossier->overflowing || dossier_flush(dossiers, dossier) < 0;
         if (dossier->overflowing) {

@@ -7,7 +7,7 @@
 #include "common/file.h"
 
 /* The kernel refuses a read that its next record does not fit into. */
-enum { RECORD_MAX = 16 * 1024 };
+enum { RECORD_MAX = 16 * 1024 }; /* the kernel's are at most 8 KiB (CONSOLE_EXT_LOG_MAX) */
 
 struct kmsg {
     struct tail_events events;

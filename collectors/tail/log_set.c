@@ -220,11 +220,15 @@ static int list_entries(struct log_set *set, int dir_fd, struct arena *arena, en
     if (!directory)
         return -errno;
     size_t seen = 0;
-    for (struct dirent *found; !set->crowded && (found = directory_next(directory));) {
+    for (struct dirent *found; (found = directory_next(directory));) {
         struct entry entry = {0};
         if (!log_set_wants(set, found->d_name) ||
             fstatat(dir_fd, found->d_name, &entry.status, set->single ? 0 : AT_SYMLINK_NOFOLLOW) < 0)
             continue;
+        if (++seen > LISTED_ENTRIES_MAX) {
+            set->crowded = true;
+            break;
+        }
         if (S_ISREG(entry.status.st_mode)) {
             entry.name = arena_strdup(arena, found->d_name);
             *VEC_PUSH(arena, entries) = entry;
@@ -233,7 +237,6 @@ static int list_entries(struct log_set *set, int dir_fd, struct arena *arena, en
         } else if (streq(found->d_name, set->single)) {
             report_skip(set, reading, found->d_name, "it is a directory; name the log file in it");
         }
-        set->crowded = ++seen >= LISTED_ENTRIES_MAX;
     }
     if (entries->count)
         qsort(entries->items, entries->count, sizeof *entries->items, oldest_first);
@@ -293,7 +296,7 @@ bool log_set_list(struct log_set *set, int dir_fd, struct reading *reading)
     if (r == 0)
         r = adopt_entries(set, dir_fd, &entries, reading);
     if (set->crowded)
-        report_skip(set, reading, NULL, "it holds more than 256 files, and the others were not read");
+        report_skip(set, reading, NULL, "it holds more than 256 files or 4,096 entries, and the others were not read");
     set->listed |= r == 0;
 
     for (size_t i = 0; i < set->followers.count; i++) {

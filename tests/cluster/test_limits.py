@@ -657,7 +657,7 @@ def test_a_process_with_many_mappings(node, count):
     node.launch(container_id(2), ["sleep", "600"])
     lines = (f"{n << 16:x}-{(n << 16) + 4096:x} rw-p 00000000 00:00 0\nRss: 4 kB\n" for n in range(1, count + 1))
     smaps = write(node.directory / "smaps", "".join(lines))
-    report = inspected(node, memory=64 * MIB, env={**preloading("fake_smaps"), "FAKE_SMAPS": str(smaps)})
+    report = inspected(node, memory=64 * MIB, env={**preloading("fake_proc"), "FAKE_SMAPS": str(smaps)})
     smaps.unlink()
     assert ("over 100,000 mappings" in str(report["gaps"])) == (count > 100_000)
     assert (str(count * 4 * KIB) in str(report["containers"])) == (count <= 100_000)

@@ -6,6 +6,7 @@ import os
 import signal
 import socket
 import threading
+import time
 
 import pytest
 from support import free_port, wait_for
@@ -109,6 +110,71 @@ def test_a_long_heartbeat_interval(tmp_path, hours, is_silent):
     path.write_text(json.dumps({**json.loads(path.read_text()), "interval_ms": 1000 * DAY * 1000}))
     fleet = json.loads(run_capped(tmp_path, "fleet", "--json", central.path)[0])
     assert bool(fleet["silent_agents"]) == is_silent
+
+
+def heartbeat_in(central):
+    paths = list(central.glob("nodes/*.json"))
+    return json.loads(paths[0].read_text()) if paths else {}
+
+
+@pytest.mark.parametrize("count, is_told", [(30_000, True), (60_000, False)])
+def test_a_huge_status_is_not_passed_to_the_courier(tmp_path, count, is_told):
+    stated("shipping.md", "8 MiB in a heartbeat, about 30,000 containers")
+    central = tmp_path / "central"
+    containers = [{"container": container_id(2 + number)} for number in range(count)]
+
+    def told():
+        if not is_told:
+            driver.status(containers=containers[:1])
+        return heartbeat_in(central).get("containers")
+
+    with Driver(tmp_path, central, "--heartbeat-interval=1h", prefix=caps(256 * MIB)) as driver:
+        courier = driver.start().courier()
+        wait_for(lambda: heartbeat_in(central), "the first heartbeat")
+        driver.status(containers=containers)
+        assert len(wait_for(told, "a status")) == (count if is_told else 1)
+        assert driver.courier() == courier
+
+
+@pytest.mark.long
+def test_heartbeats_stop_while_the_watcher_hangs(tmp_path):
+    stated("shipping.md", "If the watcher hangs for 2 minutes it stops")
+    central = tmp_path / "central"
+
+    def beats_within(seconds):
+        before = heartbeat_in(central)
+        time.sleep(seconds)
+        return heartbeat_in(central) != before
+
+    with capped_driver(tmp_path, central, "--heartbeat-interval", "1s") as driver:
+        driver.start().status()
+        time.sleep(100)
+        assert beats_within(10)
+        time.sleep(20)
+        assert not beats_within(10)
+        driver.status()
+        assert beats_within(10)
+
+
+def test_a_stop_does_not_wait_for_a_hung_destination(node):
+    stated("shipping.md", "after up to 1.5 s to ship what is left")
+    released = threading.Event()
+
+    def hang(_):
+        released.wait()
+        return 503, b""
+
+    with FakeServer(hang) as server:
+        try:
+            with node.agent("--central", server.url, prefix=caps(96 * MIB)) as agent:
+                node.pmem_kill(container_id(2))
+                agent.wait_log("yarn-pmem-kill")
+                wait_for(lambda: server.requests, "the courier to hang")
+                agent.stop()
+                assert len(server.requests) == 1, "the courier waited for its request to time out"
+        finally:
+            released.set()
+    assert list(agent.state.glob("spool/*container_*"))
 
 
 def s3_url(server):

@@ -38,7 +38,7 @@ def start_container_with_option_file(node, **options):
 
 
 def inspected(node, *arguments, **stand_ins):
-    env = preloading("fake_smaps")
+    env = preloading("fake_proc")
     for name, text in stand_ins.items():
         (node.directory / name).write_text(text)
         env[f"FAKE_{name.upper()}"] = str(node.directory / name)

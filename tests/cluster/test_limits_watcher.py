@@ -42,18 +42,20 @@ def kill_of(pid):
     return f"Memory cgroup out of memory: Killed process {pid} (java) total-vm:9000kB, anon-rss:8000kB, file-rss:0kB"
 
 
+@pytest.mark.parametrize("extra, fault", [(0, "damaged"), (1, "too large")])
 @pytest.mark.parametrize("name", ["checkpoint", "ledger"])
-def test_a_huge_state_file(node, name):
+def test_a_huge_state_file(node, name, extra, fault):
     stated("agent.md", "`checkpoint`, `ledger` | 256 MiB each")
     agent = capped_agent(node, memory=GIB)
     agent.state.mkdir()
     path = agent.state / name
     path.touch()
-    os.truncate(path, 256 * MIB + 1)
-    assert f"'{name}' is larger than 256 MiB; remove it" in refusal(node)
-    os.truncate(path, 256 * MIB)
+    os.truncate(path, 256 * MIB + extra)
+    node.pmem_kill(CULPRIT)
     with agent:
-        assert f"'{name}' is damaged" in agent.log
+        assert f"'{name}' is {fault}" in agent.log
+        agent.wait_incident(CULPRIT, PMEM_KILL)
+        wait_for(lambda: path.stat().st_size < MIB, "the file to be replaced")
 
 
 @pytest.mark.parametrize("extra", [0, 1])
@@ -97,9 +99,11 @@ def test_lines_that_cannot_be_stored(node, logs, count, is_dropped):
         (agent.state / f"containers/.{CULPRIT}.tar.zst.tmp").mkdir()
         prepared.rename(node.log_dir(CULPRIT))
         assert ("could not be stored" in gaps_of(agent.wait_incident(CULPRIT))) == is_dropped
+        node.pmem_kill(CULPRIT)
+        assert "beyond" in str(agent.wait_incident(CULPRIT, PMEM_KILL)["evidence"])
 
 
-@pytest.mark.parametrize("entries, is_crowded", [(4095, False), (4097, True)])
+@pytest.mark.parametrize("entries, is_crowded", [(4096, False), (4097, True)])
 def test_a_log_directory_full_of_folders(node, entries, is_crowded):
     stated("agent.md", "256, among 4,096 entries of any kind")
     folder = node.log_dir(CULPRIT)
