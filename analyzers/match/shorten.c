@@ -1,5 +1,8 @@
 #include "analyzers/match/shorten.h"
 
+#include <ctype.h>
+
+#include "common/secret_names.h"
 #include "common/text.h"
 
 enum { LONGEST_WORD = 200 };
@@ -13,6 +16,25 @@ static size_t word_start(struct str line, size_t at)
     return at;
 }
 
+static bool is_in_name(char c)
+{
+    return isalnum((unsigned char)c) || c == '.' || c == '_' || c == '-';
+}
+
+/* A part must not start between a secret and the name that redaction knows it by. */
+static size_t part_start(struct str line, size_t at)
+{
+    size_t start = word_start(line, at);
+    line = str_head(line, at + LONGEST_WORD);
+    for (size_t name = at - MIN(at, (size_t)LONGEST_WORD), end; name < start; name = end + 1) {
+        for (end = name; end < line.length && is_in_name(line.data[end]);)
+            end++;
+        if (secret_name_rank(str_skip(str_head(line, end), name)) >= SECRECY_SETTING)
+            return name;
+    }
+    return start;
+}
+
 static int compare_offsets(const void *a, const void *b)
 {
     return (*(const size_t *)a > *(const size_t *)b) - (*(const size_t *)a < *(const size_t *)b);
@@ -20,7 +42,7 @@ static int compare_offsets(const void *a, const void *b)
 
 static void add_part(struct buf *out, struct str line, size_t *done, size_t start, size_t end)
 {
-    start = MAX(word_start(line, start), *done);
+    start = MAX(part_start(line, start), *done);
     end = word_start(line, MIN(end, line.length));
     if (end <= start)
         return;

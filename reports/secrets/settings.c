@@ -47,20 +47,15 @@ static size_t skip_scheme(const struct line *line, size_t position)
     return position;
 }
 
-/* The value of a quoted name, as in JSON and SQL. It may be a list, or stand on the next line. */
+/* The value of a quoted name, as in JSON and SQL. It may be a list or an object, or stand on the next line. */
 static size_t mark_after_quoted_name(struct line *line, size_t value)
 {
     line->scan->after_flag |= value >= line->text.length;
-    if (str_is(str_skip(line->text, value), "[")) {
+    if (value + 1 == line->text.length && is_one_of(at(line, value), "{[")) {
         line->scan->in_block = true;
         line->scan->block_indent = line->indent;
     }
-    if (at(line, value) == '[' && quote_length(line, value + 1) && closing_bracket(line, value, "]")) {
-        for (value++; quote_length(line, value); value = skip_blanks(line, value + (at(line, value) == ',')))
-            value = hide_value(line, value, false);
-        return value;
-    }
-    return is_one_of(at(line, value), "{[") ? value : hide_value(line, value, false);
+    return is_one_of(at(line, value), "{[") ? hide_json_values(line, value) : hide_value(line, value, false);
 }
 
 /* A parser's tokens, and the ones with which Flink elects a leader. */

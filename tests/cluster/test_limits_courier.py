@@ -3,14 +3,13 @@
 import contextlib
 import json
 import os
-import signal
 import socket
 import threading
 import time
 
 import pytest
 from support import free_port, wait_for
-from support.agent import application_of, container_id
+from support.agent import application_of, container_id, paused
 from support.central import DAY, HOUR, Central
 from support.fake_servers import FakeHdfs, FakeServer
 from support.limits import KIB, MIB, caps, run_capped, stated
@@ -21,22 +20,13 @@ def capped_driver(folder, *arguments, **options):
     return Driver(folder, *arguments, prefix=caps(128 * MIB), **options)
 
 
-@contextlib.contextmanager
-def paused(pid):
-    os.kill(pid, signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        os.kill(pid, signal.SIGCONT)
-
-
 def answered(driver, container):
     return any(container in event for event in driver.events)
 
 
 @pytest.mark.parametrize("others, gets_bundle", [(507, False), (508, True)])
 def test_a_crash_loop_among_many_other_failures(tmp_path, others, gets_bundle):
-    stated("shipping.md", "only 5 bundles an hour", "512 bundles remembered")
+    stated("shipping.md", "only 5 bundles an hour", "512 bundles remembered for the 5 an hour")
     central = tmp_path / "central"
     with capped_driver(tmp_path, central) as driver:
         driver.start()
@@ -237,7 +227,7 @@ def test_a_long_error_message(tmp_path, length):
 
 @pytest.mark.parametrize("levels, is_read", [(32, True), (33, False)])
 def test_a_deeply_nested_reply(tmp_path, levels, is_read):
-    stated("shipping.md", "32 levels of JSON")
+    stated("shipping.md", "32 levels of JSON in a reply of YARN or HDFS")
     nested = json.loads("[" * (levels - 1) + "]" * (levels - 1))
     with FakeServer(lambda _: hdfs_error("no room", more=nested)) as server:
         assert ("no room" if is_read else "not as WebHDFS does") in refusal_of_a_put(tmp_path, hdfs_url(server))
@@ -273,7 +263,7 @@ def test_a_long_delegation_token_is_used(tmp_path):
 
 @pytest.mark.parametrize("length, is_answered", [(30 * KIB, True), (33 * KIB, False)])
 def test_a_large_request_for_metrics(node, length, is_answered):
-    stated("metrics.md", "32 KiB for a request's line and headers")
+    stated("metrics.md", "libmicrohttpd's 32 KiB for a request's line and headers")
     port = free_port()
     with node.agent("--metrics-address", port, prefix=caps(96 * MIB)):
         wait_for(lambda: scrape(port), "the metrics")

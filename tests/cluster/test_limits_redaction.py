@@ -30,19 +30,17 @@ def flag(program, rest):
     return lambda distance: f"{program}{' x' * (distance // 2)} {rest}{SECRET}"
 
 
-def name_cut_off(length):
-    """The kept end of a long line starts between the two."""
-    return f"{'x ' * 16 * KIB}--password {SECRET}{' x' * (length // 2)}"
+def name_cut_off(distance):
+    """The last 7,984 bytes of a long line are kept, and start with the secret."""
+    return f"{'x ' * 16 * KIB}{'password:'.ljust(distance)}{SECRET}{' x' * 3988}."
 
 
 LIMITS = [
-    secret("a secret's name must be in a part that is kept", name_cut_off, 7976, 7978),
+    secret("a part that is kept, or start at most 200 bytes before it", name_cut_off, 200, 208),
     secret("a name's last 255 bytes", lambda n: f"-D{'password'.ljust(n, 'x')}={SECRET}", 255),
     secret("only its first 200", lambda n: f"<name>{'password'.rjust(n, 'x')}</name><value>{SECRET}</value>", 200),
     value("| s3.session-token | § |", "A value may have 4 KiB where only its end marks it: in a table's row"),
-    value('{"passwords": ["§"]}', "a list"),
-    value('got "passwords": ["§"]', "in a table's row, a list"),
-    value("jdbc:sqlserver://db;password={§};encrypt=true", "`{…}`"),
+    value("jdbc:sqlserver://db;password={§};encrypt=true", "`={…}`"),
     value('<entry name="password">§</entry>', '`<entry name="…">`'),
     value("Could not parse value '§' for key 's3.secret-key'.", "before `for key`"),
     secret("Oracle's", password("jdbc:oracle:thin:scott/§@db:1521:orcl"), 200),

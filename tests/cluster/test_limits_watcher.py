@@ -4,15 +4,17 @@ import os
 import struct
 import subprocess
 import time
+from datetime import datetime
 
 import pytest
 from support import wait_for
-from support.agent import append, container_id, task_failure
+from support.agent import append, container_id, paused, stamp, task_failure
 from support.limits import GIB, KIB, MIB, caps, run_capped, stated
 
 CULPRIT = container_id(2)
 PMEM_KILL = "yarn-pmem-kill"
 MINUTE = 60
+HEAP = "java.lang.OutOfMemoryError: Java heap space"
 
 
 def capped_agent(node, *flags, memory=96 * MIB):
@@ -89,7 +91,11 @@ def failing_logs(count):
     [(large_failures, 45, False), (large_failures, 200, True), (failing_logs, 48, False), (failing_logs, 49, True)],
 )
 def test_lines_that_cannot_be_stored(node, logs, count, is_dropped):
-    stated("agent.md", "cannot be written | 512 KiB of memory for each log; 48 logs")
+    stated(
+        "agent.md",
+        "Lines held for one container while the state directory cannot be written",
+        "512 KiB of memory for each log; 48 logs",
+    )
     prepared = node.directory / "prepared"
     prepared.mkdir()
     for name, text in logs(count).items():
@@ -149,6 +155,21 @@ def test_old_lines_about_the_node_are_left_out(node):
     assert b"mark-25" in kept and b"mark-31" not in kept
 
 
+@pytest.mark.parametrize("pause", [10, 11])
+def test_a_pause_in_the_writing_of_a_record(node, pause):
+    stated("agent.md", "A pause in the writing of one record | 10 seconds")
+    log, started = node.log_dir(CULPRIT) / "taskmanager.log", int(time.time()) - MINUTE
+    with capped_agent(node) as agent:
+        for text, written in (f"{stamp(2 * MINUTE)} ERROR Task - It broke\n", started), (f"{HEAP}\n", started + pause):
+            # The agent must not read the text before the file has its time.
+            with paused(agent.process.pid):
+                append(log, text)
+                os.utime(log, (written, written))
+            node.barrier(agent)
+        failed = datetime.fromisoformat(agent.wait_incident(CULPRIT)["time"]).timestamp()
+    assert (failed == started + pause) == (pause == 11)
+
+
 @pytest.mark.parametrize("pause", [5, 6])
 def test_a_pause_within_a_kernel_report(node, pause):
     stated("agent.md", "A pause within a kernel report | 5 seconds")
@@ -163,7 +184,7 @@ def test_a_pause_within_a_kernel_report(node, pause):
 
 @pytest.mark.parametrize("delay", [0, pytest.param(40, marks=pytest.mark.long)])
 def test_a_kill_that_is_read_late(node, delay):
-    stated("agent.md", "20 seconds after its container did")
+    stated("agent.md", "Delay in reading a kill that gives only a pid", "20 seconds after its container did")
     with capped_agent(node) as agent:
         # The first unknown pid has the stored containers searched, which happens once.
         append(node.kernel_log, kernel_line(kill_of(5_000_000)))

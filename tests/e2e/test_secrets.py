@@ -77,6 +77,8 @@ def test_no_output_has_a_secret(node, job_log):
         '{"password": "Zqtwo Zqwords"}',
         '{"message": "Calling.", "headers": {"Authorization": "Bearer Zqshort"}}',
         '{"passwords": ["Zqone", "Zqtwo"]}',
+        '{"message": "Calling.", "credentials": {"db": "Zqone", "pins": ["Zqtwo Zqwords"]}}',
+        pytest.param(f'got "passwords": ["{"x" * 5000}", "Zqlate"]', id="a long list"),
         '[{"key": "db.password", "value": "Zqtwo Zqwords"}]',
         '{"sasl.jaas.config": "a.PlainLoginModule required password=\\"Zqjaas\\";"}',
     ],

@@ -1,5 +1,6 @@
 """The real agent as a process, and a node's directories for it to watch."""
 
+import contextlib
 import json
 import os
 import signal
@@ -231,3 +232,12 @@ def task_failure(kind="Java heap space", seconds_ago=0):
 
 def chatter(lines=1):
     return f"{stamp()} INFO  org.apache.flink.runtime.checkpoint.Coordinator [] - Completed checkpoint 7.\n" * lines
+
+
+@contextlib.contextmanager
+def paused(pid):
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        os.kill(pid, signal.SIGCONT)

@@ -137,6 +137,10 @@ static const char *const secrets[] = {
     "passwords:\n- §\nnext: 1",
     "\"passwords\": [\n  §\n],",
     "hmac.key=§",
+    "got {\"credentials\": {\"n\": null, \"a\": [{\"b\": \"§\"}]}, \"next\": \"stays\"}",
+    "got {\\\"secrets\\\":{\\\"db\\\":\\\"§\\\"}}",
+    "got {'credentials': {'a': '§' java.lang.OutOfMemoryError: Java heap space",
+    "\"credentials\": {\n  §\n},",
 };
 
 static const char *const harmless[] = {

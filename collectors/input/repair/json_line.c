@@ -89,7 +89,7 @@ static bool add_as_secret(struct json_object *object, const char *key, struct js
 {
     static const char *const name_keys[] = {"key", "name", NULL};
     struct str name = streq(key, "value") ? text_of(first_member(object, name_keys)) : str_of(key);
-    if (json_object_is_type(value, json_type_object) || secret_name_rank(name) < SECRECY_SETTING)
+    if (secret_name_rank(name) < SECRECY_SETTING)
         return false;
     buf_printf(out, "\"%.*s\": %s\n", STR_ARG(name),
                json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE));
