@@ -129,6 +129,7 @@ static int read_yarn_site(struct preflight *preflight, const char *path, struct 
                          fault, is_maximum ? "no maximum" : "YARN's default");
     }
     preflight->yarn = yarn_limits_of(&site);
+    preflight->yarn.is_partly_assumed = preflight->yarn_gaps.count > 0;
     if (!knows_maximum)
         preflight->yarn.maximum = INT32_MAX * MIB;
     preflight->has_yarn = true;

@@ -163,6 +163,8 @@ const char *memory_view_container(struct arena *arena, const struct flink_memory
     if (!yarn)
         buf_printf(&text, " This assumes Hadoop's steps of 1,024 MiB%s; --yarn-site gives your cluster's.",
                    request > YARN_DEFAULT_LIMITS.maximum ? " and a maximum above its default of 8,192" : "");
+    else if (yarn->is_partly_assumed)
+        buf_puts(&text, " This rests on an assumption, as a setting of yarn-site.xml could not be read.");
     return arena_str(arena, buf_view(&text));
 }
 
@@ -213,5 +215,5 @@ void memory_view_json(const struct flink_memory *memory, const struct yarn_limit
     json_set(grant, "request", json_size(request));
     json_set(grant, "container", json_size(container));
     json_set(grant, "slack", json_size(container < 0 ? UNKNOWN_SIZE : container - request));
-    json_set(grant, "limits_assumed", json_object_new_boolean(!yarn));
+    json_set(grant, "limits_assumed", json_object_new_boolean(!yarn || yarn->is_partly_assumed));
 }

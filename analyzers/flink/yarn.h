@@ -8,10 +8,11 @@ struct yarn_limits {
     bool vmem_check;
     double vmem_ratio;
     int64_t max_attempts;
+    bool is_partly_assumed; /* a setting could not be read */
 };
 
 /* What an empty yarn-site.xml gives. */
-#define YARN_DEFAULT_LIMITS ((struct yarn_limits){GIB, 8 * GIB, GIB, true, 2.1, 2})
+#define YARN_DEFAULT_LIMITS ((struct yarn_limits){GIB, 8 * GIB, GIB, true, 2.1, 2, false})
 
 /* The keys of yarn-site.xml that decide them, ending with NULL, and the limits for some values of those keys. */
 extern const char *const yarn_limit_keys[];

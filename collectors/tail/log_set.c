@@ -5,7 +5,7 @@
 #include "common/clock.h"
 #include "common/file.h"
 
-enum { LISTED_ENTRIES_MAX = 4096 };
+enum { LISTED_ENTRIES_MAX = 4096, STALE_MS = 60000 };
 
 static struct follower *add_follower(struct log_set *set, const char *name)
 {
@@ -160,6 +160,7 @@ static bool job_may_read(const struct stat *file, const struct stat *directory)
 struct entry {
     const char *name;
     struct stat status;
+    bool is_open;
 };
 
 static int open_entry(struct log_set *set, int dir_fd, const struct entry *entry, struct reading *reading)
@@ -251,7 +252,22 @@ static struct follower *find_open(const struct log_set *set, uint64_t inode)
     return NULL;
 }
 
-static int adopt_entries(struct log_set *set, int dir_fd, const entry_list *entries, struct reading *reading)
+/* A log that is written now matters more than its own rotated files, or than one that has long been silent. */
+static bool make_room(struct log_set *set, const struct entry *entry, struct reading *reading)
+{
+    struct follower **oldest = NULL;
+    VEC_EACH (slot, &set->followers) {
+        bool is_stale = is_rotated_form((*slot)->name, entry->name) ||
+                        (*slot)->written_ms < entry->status.st_mtim.tv_sec * SECOND_MS - STALE_MS;
+        if ((*slot)->fd >= 0 && is_stale && (!oldest || (*slot)->written_ms < (*oldest)->written_ms))
+            oldest = slot;
+    }
+    if (oldest)
+        remove_follower(set, (size_t)(oldest - set->followers.items), reading->events);
+    return oldest;
+}
+
+static int adopt_entries(struct log_set *set, int dir_fd, entry_list *entries, struct reading *reading)
 {
     int result = 0;
     size_t open_count = 0;
@@ -259,14 +275,25 @@ static int adopt_entries(struct log_set *set, int dir_fd, const entry_list *entr
         open_count += (*follower)->fd >= 0;
     VEC_EACH (entry, entries) {
         struct follower *follower = find_open(set, entry->status.st_ino);
-        if (follower) {
+        entry->is_open = follower;
+        if (follower)
             set_name(set, follower, entry->name, &entry->status);
-        } else if (open_count++ < TAIL_FILES_MAX) {
-            int r = open_entry(set, dir_fd, entry, reading);
-            result = r == -EMFILE || r == -ENFILE || r == -ENOMEM || r == -ENOENT ? r : result;
+    }
+    size_t first = entries->count - MIN(entries->count, (size_t)TAIL_FILES_MAX);
+    set->crowded |= first > 0;
+    for (size_t i = first; i < entries->count; i++) {
+        const struct entry *entry = &entries->items[i];
+        if (entry->is_open || find_open(set, entry->status.st_ino))
+            continue;
+        if (open_count < TAIL_FILES_MAX) {
+            open_count++;
         } else {
             set->crowded = true;
+            if (!make_room(set, entry, reading))
+                continue;
         }
+        int r = open_entry(set, dir_fd, entry, reading);
+        result = r == -EMFILE || r == -ENFILE || r == -ENOMEM || r == -ENOENT ? r : result;
     }
     return result;
 }

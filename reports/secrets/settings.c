@@ -2,8 +2,10 @@
 
 #include "common/secret_names.h"
 #include "common/stack_frame.h"
+#include "reports/secrets/json_values.h"
 #include "reports/secrets/pairs.h"
 #include "reports/secrets/private_key.h"
+#include "reports/secrets/thrown.h"
 #include "reports/secrets/values.h"
 
 enum { SHORTEST_TOKEN = 16, SHORTEST_PASSWORD = 6 };
@@ -55,7 +57,7 @@ static size_t mark_after_quoted_name(struct line *line, size_t value)
         line->scan->in_block = true;
         line->scan->block_indent = line->indent;
     }
-    return is_one_of(at(line, value), "{[") ? hide_json_values(line, value) : hide_value(line, value, false);
+    return is_one_of(at(line, value), "{[") ? json_values_mark(line, value) : hide_value(line, value, false);
 }
 
 /* A parser's tokens, and the ones with which Flink elects a leader. */
@@ -85,6 +87,7 @@ static size_t mark_after_colon(struct line *line, struct str name, enum secrecy 
     struct str word = word_at(line, value);
     if (is_class_name(name) || secret_looks_like_class(word))
         return colon.start;
+    line->scan->in_list |= value >= line->text.length;
     /* Scala's and Python's `password: String = "x"`. */
     if (has(line, value + word.length, " = ") && quote_length(line, value + word.length + 3))
         return hide_value(line, value + word.length + 3, false);
@@ -287,7 +290,8 @@ static size_t mark_setting(struct line *line, size_t start, size_t end)
     /* Flink's "Loading configuration property: key, value", and Spark's "(key,value)". */
     if (has(line, end, ", ") && str_ends(str_head(line->text, start), "property: "))
         return hide(line, end + 2, line->text.length);
-    if (before == '(' && at(line, end) == ',' && is_compound(name) && !is_class_name(name))
+    if (before == '(' && at(line, end) == ',' && (is_compound(name) || rank == SECRECY_PASSWORD) &&
+        !is_class_name(name))
         return hide_value(line, end + 1, false);
     return end;
 }
@@ -390,7 +394,13 @@ void settings_mark_line(struct settings_scan *scan, struct str text, struct str 
     /* Flink hides the argument that names a password, and then prints the next one, which is the password. */
     scan->after_hidden_argument = str_ends(text, "****** (sensitive information)");
 
-    size_t position = scan->in_xml_value ? pair_mark_text(&line, 0) : mark_yaml(&line);
+    scan->in_list = scan->in_list && has(&line, line.indent, "- ");
+    if (scan->in_list)
+        (void)hide(&line, line.indent + 2, text.length);
+
+    size_t position = json_values_resume(&line);
+    size_t after_block = scan->in_xml_value ? pair_mark_text(&line, 0) : mark_yaml(&line);
+    position = MAX(position, after_block);
     if (is_bare_stack_frame(text))
         position = text.length;
     while (position < text.length) {
@@ -398,5 +408,6 @@ void settings_mark_line(struct settings_scan *scan, struct str text, struct str 
         bool is_name = end > position && has_letter(slice(&line, position, end));
         position = is_name ? mark_setting(&line, position, end) : MAX(end, position + 1);
     }
+    thrown_unmark(&line);
     scan->in_login_module = scan->in_login_module && !str_ends(str_trim(text), ";");
 }

@@ -14,6 +14,8 @@ struct settings_scan {
     char path[SETTINGS_MAX_PATH];
     bool in_block; /* lines indented beyond block_indent go on with a secret */
     size_t block_indent;
+    size_t json_depth; /* brackets still open under a secret's name */
+    bool in_list;      /* of "- " items, after a sentence that ended in a secret's name */
     bool in_private_key;
     bool in_login_module;              /* a JAAS entry has not reached its semicolon */
     bool after_flag;                   /* the last line ended in a flag such as --password, or in "password": */

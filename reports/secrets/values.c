@@ -111,34 +111,10 @@ size_t hide_value(struct line *line, size_t start, bool allows_spaces)
         if (++line->unclosed_quotes > MAX_UNCLOSED_QUOTES)
             return hide(line, start + quote, line->text.length);
     }
-    size_t end = start + quote;
+    /* Java prints a list as [a, b]. */
+    size_t end = MAX(start + quote, at(line, start) == '[' ? closing_bracket(line, start, "]") : 0);
+    end += end > start + quote;
     while (end < line->text.length && !ends_value(line, end, allows_spaces || quote))
         end++;
     return hide(line, start + quote, end);
-}
-
-size_t hide_json_values(struct line *line, size_t position)
-{
-    size_t depth = 0;
-    do {
-        char c = at(line, position);
-        size_t quote = quote_length(line, position);
-        struct str word = word_at(line, position);
-        if (quote) {
-            size_t close = closing_quote(line, position, quote);
-            if (!close)
-                return hide_value(line, position, false);
-            if (at(line, skip_blanks(line, close + quote)) != ':')
-                (void)hide(line, position + quote, close);
-            position = close + quote;
-        } else if (is_one_of(c, "{[]},: \t")) {
-            depth = depth + is_one_of(c, "{[") - is_one_of(c, "}]");
-            position++;
-        } else if (word.length && (isdigit((unsigned char)c) || c == '-' || secret_value_is_harmless(word))) {
-            position = hide(line, position, position + word.length);
-        } else {
-            break;
-        }
-    } while (depth);
-    return position;
 }

@@ -15,5 +15,3 @@ size_t closing_bracket(const struct line *line, size_t open, const char *bracket
 bool starts_setting(const struct line *line, size_t position);
 /* An argument that follows --password and is not its value. A password may start with a dash too. */
 bool starts_option(const struct line *line, size_t position);
-/* Hides the values in the object or list that opens here, as far as it is JSON, and leaves their names. */
-size_t hide_json_values(struct line *line, size_t position);

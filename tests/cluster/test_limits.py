@@ -442,7 +442,13 @@ def nested_under(length):
 
 
 LIMITS = [
-    Limit("analyze.md", "Archives inside archives | 8", nested_archives, 8, "inside 8 other archives"),
+    Limit(
+        "analyze.md",
+        "Archives inside archives, not counting compression | 8",
+        nested_archives,
+        8,
+        "inside 8 other archives",
+    ),
     Limit(
         "analyze.md",
         "Unpacked size of one file, all levels added | 16 GiB plus 1,000",
@@ -481,7 +487,7 @@ LIMITS = [
     Limit("analyze.md", "once they add up to 96 MiB", collected_logs, 16, "only its last", 64, memory=GIB),
     Limit("analyze.md", "searched, for up to a minute", collected_slowly, 30, "stopped after a minute", 60),
     Limit("report-format.md", "lists may unpack to 256 MiB", bundle_padded, 255, "more than 256 MiB", 256, 512 * MIB),
-    Limit("report-format.md", "up to 4 KiB after its value", value_before_its_name, 4000, "hunter2", 4200),
+    Limit("report-format.md", "follows its value must come within 4 KiB", value_before_its_name, 4000, "hunter2", 4200),
     Limit("report-format.md", "explains 8 groups", failing_applications, 9, "The rest in brief"),
     Limit("report-format.md", "The first 32 are looked for", many_secrets, 32, "near hunter2"),
     Limit("report-format.md", "is 8 to 256 characters long", long_secret, 256, "near hunter2"),
@@ -570,7 +576,7 @@ LIMITS = [
     Limit("analyze.md", "An HTML tag | 512 bytes", html_tag, 512, "<span class"),
     Limit("analyze.md", "A member's name in an archive | 1,024", member_named, 1024, 'x"'),
     Limit("report-format.md", "300 bytes of its innermost exception", innermost_exception, 300, 'x"'),
-    Limit("check.md", "past 20 runs of such variables", variables_among_flags, 21, str(8 * GIB), beyond=20),
+    Limit("check.md", "past such variables at up to 20 places", variables_among_flags, 21, str(8 * GIB), beyond=20),
     Limit(
         "agent.md",
         "`${variables}` in a Hadoop setting | 20",

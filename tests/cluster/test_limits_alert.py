@@ -145,7 +145,7 @@ def test_a_single_run_waits_only_briefly(tmp_path, seconds, tries):
 
 @pytest.mark.parametrize("age, is_told", [(DAY - 10 * MINUTE, True), (DAY + MINUTE, False)])
 def test_an_end_that_was_not_taken(tmp_path, age, is_told):
-    stated("alerting.md", "An end that a channel has not taken | 1 day")
+    stated("alerting.md", "An alert's resolution that a channel has not accepted | 1 day")
     silent_nodes(tmp_path, 1)
 
     def age_the_end(book):

@@ -193,7 +193,7 @@ PREEMPTED = f'"id": "{WORKER}-1", "revision": 1, "cause": "preempted"'
 NAME_TO_WORDS = "From a line that names a container to YARN's words about it | 12 lines"
 DATED_TRACE = "Between the kept lines of a trace in which every line is dated | 200 lines"
 PID_TO_KILL = "From a pid in a log to the kernel's kill of it | 2 minutes"
-ACCOUNTS = "Accounts of an error that a log with another clock can join | 32"
+ACCOUNTS = "Earlier errors that one in a log with another clock is compared with | 32"
 QUOTATION = "The start of a [quotation](#quotations) | 256 bytes"
 LEVEL = "A record's level | In the first 80 bytes"
 

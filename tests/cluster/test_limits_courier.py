@@ -26,7 +26,7 @@ def answered(driver, container):
 
 @pytest.mark.parametrize("others, gets_bundle", [(507, False), (508, True)])
 def test_a_crash_loop_among_many_other_failures(tmp_path, others, gets_bundle):
-    stated("shipping.md", "only 5 bundles an hour", "512 bundles remembered for the 5 an hour")
+    stated("shipping.md", "only 5 bundles an hour", "512 recent bundles counted towards the limit of 5 an hour")
     central = tmp_path / "central"
     with capped_driver(tmp_path, central) as driver:
         driver.start()

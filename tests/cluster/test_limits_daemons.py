@@ -164,7 +164,11 @@ def options_listed(count):
         ("40 after a match where no date", lambda: f"java.lang.OutOfMemoryError: Java heap space\n{marked(99)}", 40),
         ("Lines of one record | 2,000", lambda: frames_then_a_cause(1990), 1),
         ("Lines of one record | 2,000", lambda: frames_then_a_cause(2000), 0),
-        ("Lines kept of a kernel report or another `until` span | 2,000", lambda: options_listed(19_990), 2001),
+        (
+            "Lines kept of a kernel report or another [`until` span](signatures.md) | 2,000",
+            lambda: options_listed(19_990),
+            2001,
+        ),
         ("the closing line if it comes within 20,000", lambda: options_listed(20_010), 2000),
     ],
     ids=["frames", "dated", "undated", "long", "too long", "span", "endless span"],
@@ -199,7 +203,7 @@ def test_a_secret_whose_name_is_spread_over_nested_keys(node, parents, is_hidden
 
 @pytest.mark.parametrize("count, is_whole", [(60, True), (85, False)])
 def test_a_record_that_names_its_container_late(node, count, is_whole):
-    stated("agent.md", "A record before it names a container | 128 KiB of memory")
+    stated("agent.md", "The part of a record before the line that names a container | 128 KiB of memory")
     filler = marked(count, f"mark-{{}} {'x' * KIB}\n")
     with capped_agent(node) as agent:
         append(node.log_dir(MASTER) / "jobmanager.log", f"{task_failure()}{filler}It was {CULPRIT}.\n")
@@ -262,7 +266,7 @@ def test_too_many_gaps(node):
 
 
 def test_ended_containers_beyond_the_limit_are_forgotten(node):
-    stated("agent.md", "Ended containers without logs | 512")
+    stated("agent.md", "Ended containers remembered after their logs are gone | 512")
     with capped_agent(node) as agent:
         for number in range(1500):
             node.routine_stop(container_id(2 + number))

@@ -132,7 +132,7 @@ LIMITS = [
         "Mine.",
     ),
     form(
-        "A date, lest a log with no failure get a gap | 200 lines",
+        "A date; without one, a log that shows no failure gets a gap | 200 lines",
         log(lambda n: PLAIN * (n - 1) + chatter()),
         200,
         '"gaps": []',

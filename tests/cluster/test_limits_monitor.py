@@ -148,7 +148,7 @@ def test_flinks_jar_in_a_crowded_directory(node, others, is_found):
 
 @pytest.mark.parametrize("others, limit", [(4095, 4096 * MIB), (4096, 0)])
 def test_limits_of_containers_that_never_start(node, others, limit):
-    stated("agent.md", "Limits that YARN tells before a container starts | 4,096")
+    stated("agent.md", "Memory limits of containers that have not started yet | 4,096")
     with monitor(node, read_cost_ms=1, limits=1 + others) as tick:
         idle_jvm(node)
         assert tick(10)["limit"] == limit

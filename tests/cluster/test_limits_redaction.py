@@ -39,7 +39,7 @@ LIMITS = [
     secret("a part that is kept, or start at most 200 bytes before it", name_cut_off, 200, 208),
     secret("a name's last 255 bytes", lambda n: f"-D{'password'.ljust(n, 'x')}={SECRET}", 255),
     secret("only its first 200", lambda n: f"<name>{'password'.rjust(n, 'x')}</name><value>{SECRET}</value>", 200),
-    value("| s3.session-token | § |", "A value may have 4 KiB where only its end marks it: in a table's row"),
+    value("| s3.session-token | § |", "A value that is known by its closing mark may have 4 KiB: in a table's row"),
     value("jdbc:sqlserver://db;password={§};encrypt=true", "`={…}`"),
     value('<entry name="password">§</entry>', '`<entry name="…">`'),
     value("Could not parse value '§' for key 's3.secret-key'.", "before `for key`"),

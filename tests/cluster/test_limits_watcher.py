@@ -120,6 +120,23 @@ def test_a_log_directory_full_of_folders(node, entries, is_crowded):
         assert ("were not read" in gaps_of(agent.wait_incident(CULPRIT))) == is_crowded
 
 
+@pytest.mark.parametrize("old_name, age", [("taskmanager.log.{}", 0), ("taskmanager.{}.log", 2 * MINUTE)])
+@pytest.mark.parametrize("is_there_at_first", [True, False])
+def test_old_logs_make_room_for_the_one_that_is_written(node, old_name, age, is_there_at_first):
+    stated("agent.md", "The newest are read")
+    folder, written = node.log_dir(CULPRIT), time.time() - age
+    if is_there_at_first:
+        append(folder / "taskmanager.log", "Starting\n")
+        os.utime(folder / "taskmanager.log", (written - 1, written - 1))
+    for number in range(300):
+        append(folder / old_name.format(number), f"Day {number}\n")
+        os.utime(folder / old_name.format(number), (written, written))
+    with capped_agent(node) as agent:
+        node.barrier(agent)
+        append(folder / "taskmanager.log", task_failure())
+        assert "were not read" in gaps_of(agent.wait_incident(CULPRIT, "jvm-heap-oom"))
+
+
 def test_the_longest_names_make_a_report(node):
     stated("agent.md", "`node` | 100 characters")
     assert "not up to 100 letters" in refusal(node, "--node", "n" * 101)

@@ -169,6 +169,8 @@ def test_a_setting_of_yarns_that_cannot_be_read_is_not_taken_for_the_default_in_
     (tmp_path / "yarn-site.xml").write_text(f"<configuration>{properties}</configuration>")
     result = run("memory", "--json", f"-D{PROCESS}=16000m", "--yarn-site", tmp_path)
     assert json.loads(result.stdout)["yarn"]["container"] == 16 << 30
+    assert json.loads(result.stdout)["yarn"]["limits_assumed"]
+    assert "assumption" in run("memory", f"-D{PROCESS}=16000m", "--yarn-site", tmp_path).stdout
     minimum, maximum = result.stderr.splitlines()
     assert keys[0] in minimum and fault in minimum and "YARN's default is assumed" in minimum
     assert keys[1] in maximum and "no maximum is assumed" in maximum

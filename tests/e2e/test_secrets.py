@@ -90,6 +90,30 @@ def test_a_json_line_keeps_the_names_of_its_secrets_when_it_is_decoded(line):
     assert "REDACTED" in report and leaks({"report": report}) == {}
 
 
+ERROR = "java.lang.OutOfMemoryError: Java heap space"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"java.io.IOException: call failed: token=Zqone,cause={ERROR}",
+        f'{{"message": "Fatal.", "authentication": {{"user": "Zqone", "error": "{ERROR}"}}}}',
+        f'{ERROR}\nRequest: {{\n  "api_keys": [\n    "Zqone",\n    "Zqtwo"\n  ]\n}}',
+        f'{ERROR} {{\n  "credentials": {{\n    "id": "Zqone",\n    "value": "Zqtwo"\n  }}\n}}',
+        f'{ERROR} {{\n "secrets" : [ {{\n  "v" : "Zqone"\n }}, {{\n  "v" : "Zqtwo"\n }} ]\n}}',
+        f'{{\n  "token": {{\n    "v": "Zqone",\n    "error": "{ERROR}"\n  }}\n}}',
+        f"{ERROR} in {{tokens=[Zqone, Zqtwo], x=1}}",
+    ],
+)
+def test_a_secret_goes_and_the_error_beside_it_stays(node, job_log, text):
+    append(job_log, f"{stamp()} ERROR org.example.Client [] - It failed.\n{text}\n")
+    report = run("analyze", "--json", job_log).stdout
+    assert "jvm-heap-oom" in report and "REDACTED" in report
+    with node.agent() as agent:
+        agent.wait_incident(JOB, "jvm-heap-oom")
+    assert leaks({"report": report} | files_in(agent.directory)) == {}
+
+
 def test_a_key_whose_start_was_stored_before_its_end_was_written(node, job_log):
     with node.agent() as agent:
         append(job_log, task_failure() + "Caused by: java.io.IOException: bad key -----BEGIN PRIVATE KEY-----\n")

@@ -1,5 +1,6 @@
 #include "collectors/input/repair/json_line.h"
 
+#include <ctype.h>
 #include <json.h>
 
 #include "common/log_time.h"
@@ -180,6 +181,49 @@ bool json_line_is_routine(struct str line)
     if (str_starts(head, "StageCompleted\""))
         return !str_contains(line, "\"Failure Reason\"");
     return str_starts(head, "TaskEnd\"") && str_contains(head, "\"Reason\":\"Success\"");
+}
+
+/* The brackets that end a line such as `"tokens": [ {`, or nothing. */
+static struct str secret_opening(struct str line)
+{
+    struct str head = line;
+    while (head.length && strchr("[{ ", head.data[head.length - 1]))
+        head.length--;
+    if (head.length == line.length || !str_ends(head, ":"))
+        return STR("");
+    struct str brackets = str_skip(line, head.length);
+    head = str_trim(str_head(head, head.length - 1));
+    const char *quote = str_ends(head, "\"") ? memrchr(head.data, '"', head.length - 1) : NULL;
+    struct str name = quote ? str_skip(str_head(head, head.length - 1), (size_t)(quote + 1 - head.data)) : STR("");
+    return secret_name_rank(name) >= SECRECY_SETTING ? brackets : STR("");
+}
+
+/* Those that are opened, less those that are closed. */
+static ptrdiff_t count_brackets(struct str line)
+{
+    ptrdiff_t count = 0;
+    bool in_string = false;
+    for (size_t i = 0; i < line.length; i++) {
+        char c = line.data[i];
+        in_string ^= c == '"';
+        i += c == '\\';
+        count += in_string ? 0 : (c == '[' || c == '{') - (c == ']' || c == '}');
+    }
+    return count;
+}
+
+bool json_line_is_under_secret(struct str line, ptrdiff_t *depth)
+{
+    /* A record that was cut short is followed by the next. */
+    if (str_starts(line, "{\"") || (line.length && isalnum((unsigned char)line.data[0])))
+        *depth = 0;
+    line = str_trim(line);
+    if (*depth > 0) {
+        *depth += count_brackets(line);
+        return true;
+    }
+    *depth = count_brackets(secret_opening(line));
+    return false;
 }
 
 bool json_line_decode(struct str line, struct buf *out)

@@ -12,3 +12,8 @@ enum { JSON_LINE_MAX = 512 * 1024 };
 bool json_line_decode(struct str line, struct buf *out);
 /* Nearly all of a Spark event log tells of work that goes well. Such a line is searched as it is, without decoding. */
 bool json_line_is_routine(struct str line);
+/*
+ * For each line in turn: whether it is inside an object or list that has a secret's name. Decoded, it would lose the
+ * shape that redaction knows it by. `depth` starts at 0.
+ */
+bool json_line_is_under_secret(struct str line, ptrdiff_t *depth);

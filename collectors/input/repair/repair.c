@@ -17,6 +17,7 @@ struct repair {
     enum grep_form grep;
     struct buf grep_path;
     struct prefix prefix;
+    ptrdiff_t secret_depth;
     struct buf steps[3], out;
     VEC(uint64_t) numbers;
 };
@@ -46,7 +47,7 @@ static struct buf *step(struct repair *repair, size_t index)
 }
 
 /* Appends the lines that this one stands for. False if that is just itself. */
-static bool decode(struct repair *repair, struct str original, struct buf *out)
+static bool decode(struct repair *repair, struct str original, ptrdiff_t *secret_depth, struct buf *out)
 {
     if (json_line_is_routine(original)) {
         buf_add(out, original);
@@ -57,8 +58,9 @@ static bool decode(struct repair *repair, struct str original, struct buf *out)
     if (strip_terminal_codes(text, step(repair, 0)))
         text = buf_view(&repair->steps[0]);
     text = prefix_strip(&repair->prefix, text);
-    if (json_line_decode(text, step(repair, 1)) || decode_escapes(text, step(repair, 1)) ||
-        (repair->may_be_pasted && decode_html(text, repair->is_page, step(repair, 1))))
+    bool stays_json = json_line_is_under_secret(text, secret_depth);
+    if (!stays_json && (json_line_decode(text, step(repair, 1)) || decode_escapes(text, step(repair, 1)) ||
+                        (repair->may_be_pasted && decode_html(text, repair->is_page, step(repair, 1)))))
         text = buf_view(&repair->steps[1]);
 
     size_t before = out->length;
@@ -78,8 +80,9 @@ static struct str whole_lines_in(struct str lines, size_t size)
 
 static bool sample_needs_repair(struct repair *repair, struct str lines, size_t size)
 {
+    ptrdiff_t secret_depth = repair->secret_depth;
     for (struct str sample = whole_lines_in(lines, size), line; str_next_line(&sample, &line);)
-        if (decode(repair, line, step(repair, 2)))
+        if (decode(repair, line, &secret_depth, step(repair, 2)))
             return true;
     return false;
 }
@@ -132,7 +135,7 @@ static void repair_lines(struct repair *repair, struct str lines, uint64_t numbe
         if (repair->grep != GREP_NONE)
             line = strip_grep(repair, line);
         size_t before = repair->out.length;
-        repair->was_needed |= decode(repair, line, &repair->out);
+        repair->was_needed |= decode(repair, line, &repair->secret_depth, &repair->out);
         for (size_t added = kernels_best()->count_byte(str_skip(buf_view(&repair->out), before), '\n'); added; added--)
             *VEC_PUSH(NULL, &repair->numbers) = number;
     }
