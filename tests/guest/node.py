@@ -48,7 +48,9 @@ class GuestNode(Machine):
 
     def launch(self, container: str, limit: str, steps: str, pid: int | None = None) -> None:
         arguments = f"{application_of(container)} {container} {limit} /usr/bin/java {steps}"
-        self.run(f"(wanted_pid={pid or ''}; container {arguments}) >/dev/console 2>&1 &")
+        # Until it has its pid, any other fork could take that.
+        hold = f"until [ -s /tmp/{container}.pid ]; do :; done" if pid else ""
+        self.run(f"(wanted_pid={pid or ''}; container {arguments}) >/dev/console 2>&1 & {hold}")
 
     def pid_of(self, name: str) -> int:
         self.wait_until(f"[ -s /tmp/{name}.pid ]")
