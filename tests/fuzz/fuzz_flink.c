@@ -8,7 +8,7 @@
 /* A version or a jar's name, and then the text. */
 static struct flink_subject subject_of(struct str *input, struct arena *arena, const struct flink_config *config)
 {
-    const struct yarn_limits yarn = YARN_DEFAULT_LIMITS;
+    static const struct yarn_limits yarn = {GIB, 8 * GIB, GIB, true, 2.1, 2, false};
     struct flink_subject subject = {.config = config, .yarn = &yarn, .jdk = 17};
     struct str name = next_part(arena, input);
     if (!(flink_version_parse(name, &subject.version) || flink_version_of_jar(name, &subject.version)) ||
