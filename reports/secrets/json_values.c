@@ -23,6 +23,10 @@ static size_t mark_until_closed(struct line *line, size_t position, size_t *dept
             if (at(line, skip_blanks(line, close + quote)) != ':')
                 (void)hide(line, position + quote, close);
             position = close + quote;
+        } else if (quote) {
+            /* The line was cut inside it. Going on would also search the rest again for each such quote. */
+            *depth = 0;
+            position = hide(line, position + quote, line->text.length);
         } else if (is_one_of(c, "{[]},: \t")) {
             *depth = *depth + is_one_of(c, "{[") - is_one_of(c, "}]");
             position++;
@@ -30,7 +34,6 @@ static size_t mark_until_closed(struct line *line, size_t position, size_t *dept
             position = hide(line, position, position + word.length);
         } else {
             *depth = 0;
-            position = quote ? hide_value(line, position, false) : position;
         }
     }
     return position;
@@ -40,7 +43,7 @@ size_t json_values_mark(struct line *line, size_t open)
 {
     size_t depth = 1, end = mark_until_closed(line, open + 1, &depth);
     /* Any other line that ends early was cut short. */
-    struct str text = str_trim(line->text);
+    struct str text = depth ? str_trim(line->text) : line->text;
     line->scan->json_depth = is_one_of(text.data[text.length - 1], "{[,") ? depth : 0;
     return end;
 }

@@ -1,5 +1,6 @@
 """How far redaction looks for a secret's name and end, from both sides and under caps on memory and time."""
 
+import json
 import subprocess
 
 import pytest
@@ -91,3 +92,13 @@ def test_a_password_in_a_url_has_no_limit(tmp_path):
 )
 def test_a_line_full_of_starts_is_searched_within_the_cap(tmp_path, start):
     assert b"the-next-line" in collected(tmp_path, f"{start * (MIB // len(start))} @ -u\nthe-next-line\n")
+
+
+@pytest.mark.parametrize(
+    "line", [" " * MIB + '"token":{} ' * 200_000, "x " + "\"token\":{'\\'' " * 200_000], ids=["indented", "unclosed"]
+)
+def test_a_line_full_of_secret_objects_is_not_searched_again_for_each(tmp_path, line):
+    head = f'#!/bin/bash\nexport CONTAINER_ID="{container_id(2)}"\n'
+    script = write(tmp_path / "launch_container.sh", f"{head}{line}\n")
+    (gap,) = json.loads(run_capped(tmp_path, *analyze(script), cpu_seconds=20)[0])["gaps"]
+    assert "no dated lines" in gap["reason"], "it was refused, and so never redacted"
