@@ -3,8 +3,6 @@
 #include "common/clock.h"
 #include "common/json_read.h"
 
-#define REST_TIMEOUT_MS (5 * SECOND_MS)
-
 int yarn_rest_parse_limit(struct str body, int64_t *ret)
 {
     AUTO_JSON *document = NULL;
@@ -48,7 +46,7 @@ static int get(struct http_client *client, const char *base, const char *collect
     struct http_request request = {
         .url = buf_text(&url),
         .headers = (const char *[]){"Accept: application/json", NULL},
-        .timeout_ms = REST_TIMEOUT_MS,
+        .timeout_ms = YARN_REST_TIMEOUT_MS,
         .max_reply = YARN_REST_MAX_REPLY,
         .hadoop = true,
     };

@@ -4,7 +4,7 @@
 #include "collectors/http.h"
 #include "common/evidence.h"
 
-enum { YARN_REST_MAX_REPLY = 4 * 1024 * 1024 };
+enum { YARN_REST_MAX_REPLY = 4 * 1024 * 1024, YARN_REST_TIMEOUT_MS = 5000 };
 
 /* Each blocks for a few seconds at most for each URL, and gives -ENOENT if YARN does not know the id. */
 int yarn_rest_limit(struct http_client *client, const char *nm_url, const char *container, int64_t *ret,

@@ -13,6 +13,12 @@ enum secrecy {
     SECRECY_PASSWORD, /* anywhere */
 };
 
+static inline bool is_name_char(char c)
+{
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '.' || c == '_' ||
+           c == '-' || c == '$';
+}
+
 enum secrecy secret_name_rank(struct str name);
 /* Whether a name that has a rank ends in the secret itself, as that of a logger, host or file would not. */
 bool secret_name_is_beyond_doubt(struct str name);

@@ -10,7 +10,6 @@
 #include "common/file.h"
 #include "common/json_read.h"
 
-#define REST_TIMEOUT_MS (5 * SECOND_MS)
 /* Log4j rolls the NodeManager's log at this size by default. */
 #define SEARCHED_LOG_BYTES (256 * MIB)
 #define BLOCK_BYTES MIB
@@ -43,7 +42,7 @@ static const char *ask_version(struct http_client *client, struct arena *arena, 
     struct http_request request = {
         .url = arena_printf(arena, "%.*s/ws/v1/%s/info", STR_ARG(base), daemon),
         .headers = (const char *const[]){"Accept: application/json", NULL},
-        .timeout_ms = REST_TIMEOUT_MS,
+        .timeout_ms = YARN_REST_TIMEOUT_MS,
         .max_reply = YARN_REST_MAX_REPLY,
         .hadoop = true,
     };

@@ -5,15 +5,13 @@
  */
 #pragma once
 
+#include "analyzers/match/selector.h"
 #include "analyzers/signatures/signature.h"
 #include "common/buf.h"
 #include "common/report.h"
 
 /* How long an application takes to stop its containers. */
 #define SHUTDOWN_MS (2 * MINUTE_MS)
-
-/* The selector makes no longer record, but a bundle may claim one. */
-enum { RECORD_LINES_MAX = 2000 };
 
 typedef VEC(struct clue *) clue_list;
 typedef VEC(struct failure *) failure_list;

@@ -7,7 +7,6 @@
 enum {
     FRAMES_KEPT = 6,     /* after each exception line */
     HEAD_LOOKBACK = 600, /* lines between a match and the dated head of its record */
-    RECORD_LINES_MAX = 2000,
     RECORD_KEPT_MAX = 300,
     UNDATED_SPAN_MAX = 40,   /* lines kept after a match where no date marks the record's end */
     UNTIL_LINES_MAX = 20000, /* a kernel report lists every process of the host */

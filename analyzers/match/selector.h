@@ -9,6 +9,8 @@
 
 /* A longer line is cut down to its start, the surroundings of its matches and its end. */
 enum { SELECTED_LINE_MAX = 16 * 1024 };
+/* No longer record is made. A bundle may claim one, so the rules stop here too. */
+enum { RECORD_LINES_MAX = 2000 };
 
 struct selected_line {
     uint64_t number;

@@ -1,7 +1,5 @@
 #include "analyzers/match/shorten.h"
 
-#include <ctype.h>
-
 #include "common/secret_names.h"
 #include "common/text.h"
 
@@ -16,18 +14,13 @@ static size_t word_start(struct str line, size_t at)
     return at;
 }
 
-static bool is_in_name(char c)
-{
-    return isalnum((unsigned char)c) || c == '.' || c == '_' || c == '-';
-}
-
 /* A part must not start between a secret and the name that redaction knows it by. */
 static size_t part_start(struct str line, size_t at)
 {
     size_t start = word_start(line, at);
     line = str_head(line, at + LONGEST_WORD);
     for (size_t name = at - MIN(at, (size_t)LONGEST_WORD), end; name < start; name = end + 1) {
-        for (end = name; end < line.length && is_in_name(line.data[end]);)
+        for (end = name; end < line.length && is_name_char(line.data[end]);)
             end++;
         if (secret_name_rank(str_skip(str_head(line, end), name)) >= SECRECY_SETTING)
             return name;

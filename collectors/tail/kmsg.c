@@ -6,8 +6,8 @@
 #include "common/clock.h"
 #include "common/file.h"
 
-/* The kernel refuses a read that its next record does not fit into. */
-enum { RECORD_MAX = 16 * 1024 }; /* the kernel's are at most 8 KiB (CONSOLE_EXT_LOG_MAX) */
+/* The kernel refuses a read that its next record does not fit into. Records are at most 8 KiB. */
+enum { RECORD_MAX = 16 * 1024 };
 
 struct kmsg {
     struct tail_events events;

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 
+#include "common/secret_names.h"
 #include "reports/secrets/settings.h"
 
 /* Every look ahead is bounded, which keeps the scan linear. */
@@ -34,12 +35,6 @@ static inline bool is_one_of(char c, const char *set)
     while (*set && *set != c)
         set++;
     return *set;
-}
-
-static inline bool is_name_char(char c)
-{
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '.' || c == '_' ||
-           c == '-' || c == '$';
 }
 
 static inline struct str slice(const struct line *line, size_t start, size_t end)

@@ -15,7 +15,7 @@ from support import ROOT
 from support.agent import Node, chatter, container_id, stamp, task_failure
 from support.central import MINUTE, Central
 from support.fake_servers import FakeHdfs, FakeServer
-from support.limits import GIB, KIB, MIB, caps, preloading, run_capped, stated
+from support.limits import GIB, KIB, MIB, caps, inspect_capped, preloading, run_capped, stated
 from support.server import serving
 from support.trials import HEAP_ERROR, Limit, analyze, cases, padded, signature, try_both_sides, write
 
@@ -641,11 +641,6 @@ def test_a_page_lists_only_the_first_incidents_of_a_group(tmp_path):
     assert page.partition("<summary>The first")[2].partition("</table>")[0].count("<tr>") == 1000
 
 
-def inspected(node, **options):
-    flags = "--config", "/dev/null", "--local-dirs", node.local_dir, "--nm-log", node.nm_log
-    return json.loads(run_capped(node.directory, "inspect", "--json", *flags, **options)[0])
-
-
 @pytest.mark.parametrize("distance, limit", [(256 * MIB, 4 * GIB), (256 * MIB + 1, None)])
 def test_inspect_searches_the_end_of_a_huge_log(node, distance, limit):
     stated("resident-memory.md", "`Start request` line in the last 256 MiB")
@@ -654,7 +649,7 @@ def test_inspect_searches_the_end_of_a_huge_log(node, distance, limit):
         log.seek(1024 * GIB)
         log.write(f"Start request for {container_id(2)} by user etl with resource <memory:4096, vCores:1>\n")
         log.truncate(1024 * GIB + distance)
-    assert [entry["limit"] for entry in inspected(node, memory=64 * MIB)["containers"]] == [limit]
+    assert [entry["limit"] for entry in inspect_capped(node, memory=64 * MIB)["containers"]] == [limit]
 
 
 @pytest.mark.parametrize("count", [100_000, 100_001, 1_000_000])
@@ -663,7 +658,7 @@ def test_a_process_with_many_mappings(node, count):
     node.launch(container_id(2), ["sleep", "600"])
     lines = (f"{n << 16:x}-{(n << 16) + 4096:x} rw-p 00000000 00:00 0\nRss: 4 kB\n" for n in range(1, count + 1))
     smaps = write(node.directory / "smaps", "".join(lines))
-    report = inspected(node, memory=64 * MIB, env={**preloading("fake_proc"), "FAKE_SMAPS": str(smaps)})
+    report = inspect_capped(node, memory=64 * MIB, env={**preloading("fake_proc"), "FAKE_SMAPS": str(smaps)})
     smaps.unlink()
     assert ("over 100,000 mappings" in str(report["gaps"])) == (count > 100_000)
     assert (str(count * 4 * KIB) in str(report["containers"])) == (count <= 100_000)

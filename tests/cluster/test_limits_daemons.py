@@ -18,7 +18,7 @@ from support.agent import append, application_of, chatter, container_id, stamp, 
 from support.alerting import Receiver, all_bots
 from support.central import HOUR, MINUTE, Central
 from support.fake_servers import FakeServer
-from support.limits import GIB, KIB, MIB, caps, is_sanitized, preloading, run_capped, stated
+from support.limits import GIB, KIB, MIB, capped_agent, gaps_of, is_sanitized, preloading, run_capped, stated
 from support.shipping import samples, scrape
 
 MASTER, CULPRIT, NEIGHBOUR = container_id(1), container_id(2), container_id(2, application=2)
@@ -32,15 +32,6 @@ NODE_LINE = (
     "Directory /data/mark-{} error, used space above threshold of 90.0%, removing from list of valid directories"
 )
 EPISODES = range(29, -1, -1)
-
-
-def capped_agent(node, *flags, **options):
-    """The courier's threads have 8 MiB of stack each, which counts."""
-    return node.agent(*flags, prefix=caps(96 * MIB), **options)
-
-
-def gaps_of(incident):
-    return " ".join(f"{gap['source']}: {gap['reason']}" for gap in incident["report"]["gaps"])
 
 
 def peak_memory(agent):

@@ -11,7 +11,7 @@ import sys
 import pytest
 from support import BUILD
 from support.agent import container_id
-from support.limits import MIB, caps, run_capped, stated
+from support.limits import MIB, caps, inspect_capped, stated
 
 CONTAINER = container_id(2)
 HOUR = 3600
@@ -38,11 +38,6 @@ def monitor(node, read_cost_ms, limits=0):
 def idle_jvm(node, container=CONTAINER, *arguments, **options):
     command = ["java", "-c", "echo; read line", *arguments]
     node.launch(container, command, executable="/bin/sh", **PIPES, **options).stdout.readline()
-
-
-def inspected(node):
-    flags = "--config", "/dev/null", "--local-dirs", node.local_dir, "--nm-log", node.nm_log
-    return json.loads(run_capped(node.directory, "inspect", "--json", *flags)[0])
 
 
 def test_a_long_life_fills_the_timeline_and_the_snapshots(node):
@@ -99,7 +94,7 @@ def test_a_large_hsperfdata_file(node, size):
     path.write_bytes((header + entry).ljust(size, b"\0"))
     command = ["java", "-c", f"{MAPPING}\nprint(flush=True)\nsys.stdin.read()", path]
     node.launch(CONTAINER, command, executable=sys.executable, **PIPES).stdout.readline()
-    report = inspected(node)
+    report = inspect_capped(node)
     assert bool(re.search(r"\b4242\b", str(report["containers"]))) or size > 2 * MIB
     assert ("hsperfdata" in str(report["gaps"])) == (size > 2 * MIB)
 
@@ -122,7 +117,7 @@ def test_a_winding_path_to_a_jobs_file(node, monkeypatch, path_of, most, extra):
     (work_dir / "options").write_text("-Xmx768m")
     monkeypatch.setenv("JAVA_TOOL_OPTIONS", f"-XX:VMOptionsFile={path_of(work_dir, most + extra)}")
     idle_jvm(node)
-    report = inspected(node)
+    report = inspect_capped(node)
     assert (str(768 * MIB) in str(report["containers"])) != bool(extra), report["gaps"]
     assert any(re.search("links|too long", gap["reason"]) for gap in report["gaps"]) == bool(extra), report["gaps"]
 
@@ -143,7 +138,7 @@ def test_flinks_jar_in_a_crowded_directory(node, others, is_found):
         else:
             others -= 1
     idle_jvm(node, CONTAINER, "org.apache.flink.yarn.YarnTaskExecutorRunner")
-    assert ('"1.19' in json.dumps(inspected(node))) == is_found
+    assert ('"1.19' in json.dumps(inspect_capped(node))) == is_found
 
 
 @pytest.mark.parametrize("others, limit", [(4095, 4096 * MIB), (4096, 0)])
@@ -201,5 +196,5 @@ def test_a_job_in_many_groups(node, monkeypatch, count, mode, is_read):
     os.chown(options, 0, groups[-1])
     monkeypatch.setenv("JAVA_TOOL_OPTIONS", "-XX:VMOptionsFile=options")
     idle_jvm(node, user=65534, group=65534, extra_groups=groups)
-    report = inspected(node)
+    report = inspect_capped(node)
     assert (str(768 * MIB) in str(report["containers"])) == is_read, str(report["gaps"])

@@ -9,7 +9,7 @@ import subprocess
 import pytest
 from support.agent import container_id
 from support.fake_servers import FakeServer
-from support.limits import GIB, KIB, MIB, preloading, run_capped, stated
+from support.limits import GIB, KIB, MIB, inspect_capped, preloading, run_capped, stated
 
 CONTAINER = container_id(2)
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
@@ -42,8 +42,7 @@ def inspected(node, *arguments, **stand_ins):
     for name, text in stand_ins.items():
         (node.directory / name).write_text(text)
         env[f"FAKE_{name.upper()}"] = str(node.directory / name)
-    flags = "--config", os.devnull, "--local-dirs", node.local_dir, "--nm-log", node.nm_log
-    return json.loads(run_capped(node.directory, "inspect", "--json", *flags, *arguments, env=env)[0])
+    return inspect_capped(node, *arguments, env=env)
 
 
 def padded(text, size):

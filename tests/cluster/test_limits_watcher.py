@@ -9,7 +9,7 @@ from datetime import datetime
 import pytest
 from support import wait_for
 from support.agent import append, container_id, paused, stamp, task_failure
-from support.limits import GIB, KIB, MIB, caps, run_capped, stated
+from support.limits import GIB, KIB, MIB, capped_agent, gaps_of, run_capped, stated
 
 CULPRIT = container_id(2)
 PMEM_KILL = "yarn-pmem-kill"
@@ -17,17 +17,9 @@ MINUTE = 60
 HEAP = "java.lang.OutOfMemoryError: Java heap space"
 
 
-def capped_agent(node, *flags, memory=96 * MIB):
-    return node.agent(*flags, prefix=caps(memory))
-
-
 def refusal(node, *flags):
     own = "--config", os.devnull, "--state-dir", node.directory / "agent/state"
     return run_capped(node.directory, "agent", *own, *node.flags, *flags, memory=GIB)[1]
-
-
-def gaps_of(incident):
-    return str(incident["report"]["gaps"])
 
 
 def wait_until_stored(agent, container):

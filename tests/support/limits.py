@@ -1,6 +1,7 @@
 """Caps on memory and time for trying the documented limits. They are generous guards, and measure nothing."""
 
 import functools
+import json
 import os
 import subprocess
 
@@ -44,6 +45,20 @@ def run_capped(directory, *arguments, memory=256 * MIB, cpu_seconds=CPU_SECONDS,
     for complaint in ("out of memory", "Cannot allocate memory", "Sanitizer", "runtime error:"):
         assert complaint not in result.stderr, result.stderr[-2000:]
     return result.stdout, " ".join((result.stdout + result.stderr).split())
+
+
+def capped_agent(node, *flags, memory=96 * MIB, **options):
+    """The courier's threads have 8 MiB of stack each, which counts."""
+    return node.agent(*flags, prefix=caps(memory), **options)
+
+
+def inspect_capped(node, *arguments, **options):
+    flags = "--config", os.devnull, "--local-dirs", node.local_dir, "--nm-log", node.nm_log
+    return json.loads(run_capped(node.directory, "inspect", "--json", *flags, *arguments, **options)[0])
+
+
+def gaps_of(incident):
+    return " ".join(f"{gap['source']}: {gap['reason']}" for gap in incident["report"]["gaps"])
 
 
 def stated(page, *phrases):
