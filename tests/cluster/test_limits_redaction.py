@@ -100,5 +100,5 @@ def test_a_line_full_of_starts_is_searched_within_the_cap(tmp_path, start):
 def test_a_line_full_of_secret_objects_is_not_searched_again_for_each(tmp_path, line):
     head = f'#!/bin/bash\nexport CONTAINER_ID="{container_id(2)}"\n'
     script = write(tmp_path / "launch_container.sh", f"{head}{line}\n")
-    (gap,) = json.loads(run_capped(tmp_path, *analyze(script), cpu_seconds=20)[0])["gaps"]
+    (gap,) = json.loads(run_capped(tmp_path, *analyze(script), cpu_seconds=5)[0])["gaps"]
     assert "no dated lines" in gap["reason"], "it was refused, and so never redacted"
